@@ -1,0 +1,1 @@
+"""A small bilingual site to try a crawl on."""

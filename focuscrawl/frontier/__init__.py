@@ -1,0 +1,1 @@
+"""The URLs still to fetch, and the clock of each host."""

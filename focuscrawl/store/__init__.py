@@ -1,0 +1,1 @@
+"""The crawl folder: its database, archive, lock and command inbox."""

@@ -1,0 +1,1 @@
+"""The Scrapy middlewares. Installed as `focuscrawl.middlewares`."""

@@ -1,0 +1,1 @@
+"""The Scrapy item pipelines. Installed as `focuscrawl.pipelines`."""

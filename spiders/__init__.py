@@ -1,0 +1,1 @@
+"""The Scrapy spiders. Installed as `focuscrawl.spiders`."""
