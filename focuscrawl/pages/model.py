@@ -20,3 +20,5 @@ class Page:
     published: str | None  # ISO 8601
     encoding: str
     links: tuple[Link, ...]  # in document order, each URL once
+    nofollow: bool = False  # the robots meta tag asks that the links be left alone
+    noindex: bool = False  # the robots meta tag asks that the page not be kept
