@@ -1,0 +1,33 @@
+"""One spelling for text that differs only in case, width or Chinese script."""
+
+import re
+import unicodedata
+from functools import cache
+
+from opencc import OpenCC
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
+HAN_RUN = re.compile(f"[{HAN}]+")
+
+
+def fold_case(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def simplify(text: str) -> str:
+    """Convert characters only: converting vocabulary too would turn 程序 into 进程."""
+    return _converter("t2s").convert(text) if text else text  # type: ignore[no-any-return]
+
+
+def regional_form(word: str) -> str:
+    """The word across the Strait, in simplified characters: 软件 for 軟體, and 软体 for 软件."""
+    if simplify(word) != word and (mainland := _converter("tw2sp").convert(word)) != simplify(word):
+        return str(mainland)
+    return simplify(_converter("s2twp").convert(word))
+
+
+@cache
+def _converter(name: str) -> OpenCC:
+    return OpenCC(name)

@@ -1,0 +1,138 @@
+"""Turn Chinese and English text into the terms that relevance counts."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import NamedTuple
+
+import Stemmer
+
+from focuscrawl.topics.folding import HAN, HAN_RUN, fold_case, regional_form, simplify
+from focuscrawl.topics.segmenters import load_segmenter
+from focuscrawl.topics.stopwords import STOP_WORDS
+
+_WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#(?!\w))?")  # C++ and C# are not C
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")  # the same, and faster
+# Punctuation is a piece, so that a phrase does not match across the end of a clause.
+_PIECE = re.compile(rf"{_WORD.pattern}|[{HAN}]+|[.,;:!?。、\n]")
+_LONGEST_WORD = 40  # anything longer is a hash or encoded data
+_MEMO_SIZE = 50_000
+
+
+class _Memo(dict[str, tuple[str, ...]]):
+    """A bounded cache whose hits run no Python code."""
+
+    def __init__(self, compute: Callable[[str], tuple[str, ...]]) -> None:
+        self._compute = compute
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        if len(word) > _LONGEST_WORD:
+            return ()
+        if len(self) >= _MEMO_SIZE:
+            self.clear()
+        value = self[word] = self._compute(word)
+        return value
+
+
+class _Phrase(NamedTuple):
+    """A user word that the text's words would not spell on their own."""
+
+    term: str
+    outline: str  # what to look for in the text's outline
+    clue: str  # a text without this cannot hold the phrase
+    traditional_only: bool
+
+
+class Tokenizer:
+    """Segments Chinese, stems English and drops stop words.
+
+    A user word always comes out as one term, `term_for(word)`, beside the words it is made of.
+    The dictionary is never changed, so one topic's keywords cannot hide another's.
+    """
+
+    def __init__(self, user_words: Iterable[str] = (), segmenter: str = "rjieba") -> None:
+        self._cut = load_segmenter(segmenter)
+        self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+        self._word_terms = _Memo(self._terms_of_word)
+        self._han_terms = _Memo(self._terms_of_han_word)
+        self._user_terms: set[str] = set()
+        self._han_words: list[str] = []
+        self._phrases: list[_Phrase] = []
+        for word in user_words:
+            self._add_user_word(fold_case(word))
+
+    def terms(self, text: str) -> list[str]:
+        """Every term of the text, repeats included. Their order means nothing."""
+        text = fold_case(text)
+        words = (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+        terms = list(chain.from_iterable(map(self._word_terms.__getitem__, words)))
+        traditional = False
+        if not text.isascii() and (han := " ".join(HAN_RUN.findall(text))):
+            simple = simplify(han)
+            traditional = simple != han
+            terms += chain.from_iterable(map(self._han_terms.__getitem__, self._cut(simple, True)))
+            if traditional:
+                text = HAN_RUN.sub(lambda run: simplify(run[0]), text)
+        return terms + self._phrases_in(text, traditional) if self._phrases else terms
+
+    def term_for(self, word: str) -> str:
+        """The term that stands for a user word; empty if it has no letter or digit."""
+        return " ".join(self._outline(fold_case(word), convert=True).split())
+
+    def _add_user_word(self, word: str) -> None:
+        term = self.term_for(word)
+        if not term or term in self._user_terms:
+            return
+        self._user_terms.add(term)
+        if HAN_RUN.fullmatch(term):
+            if len(self._cut(term, False)) == 1:
+                self._han_words.append(term)
+            else:
+                self._phrases.append(_Phrase(term, term, term, False))
+            if (regional := regional_form(word.strip())) != term and len(regional) > 1:
+                # In simplified text, a word from Taiwan often means something else.
+                self._phrases.append(_Phrase(term, regional, regional, simplify(word) == word))
+        elif " " in term:
+            # A stem is the start of its word, but for its last letter or two.
+            longest = max(term.split(), key=len)
+            clue = longest[: max(1, len(longest) - 2)]
+            self._phrases.append(_Phrase(term, self._outline(word, convert=True), clue, False))
+            if "-" in word:
+                closed = self._outline(word.replace("-", ""), convert=True)
+                self._phrases.append(_Phrase(term, closed, clue, False))
+
+    def _terms_of_word(self, word: str) -> tuple[str, ...]:
+        stem = self._stem(word)
+        if word in STOP_WORDS or len(word) == 1 or word.isdigit():
+            return (stem,) if word in self._user_terms else ()
+        return (stem,)
+
+    def _terms_of_han_word(self, word: str) -> tuple[str, ...]:
+        inside = tuple(term for term in self._han_words if term in word)
+        # The segmenter may guess a user word that is already counted as a phrase.
+        if word in self._user_terms or word in STOP_WORDS or word == " ":
+            return inside
+        return (word, *inside)
+
+    def _phrases_in(self, text: str, traditional: bool) -> list[str]:
+        found: list[str] = []
+        outline = None
+        for phrase in self._phrases:
+            if phrase.clue not in text or (phrase.traditional_only and not traditional):
+                continue
+            if phrase.outline == phrase.clue:
+                found += [phrase.term] * text.count(phrase.outline)
+            else:
+                outline = outline or self._outline(text)
+                found += [phrase.term] * outline.count(phrase.outline)
+        return found
+
+    def _outline(self, text: str, convert: bool = False) -> str:
+        """The text with each word stemmed and set between spaces, and Chinese left in runs."""
+        pieces = _PIECE.findall(text.strip(".,;:!?。、\n "))
+        return "".join(
+            (simplify(piece) if convert else piece)
+            if HAN_RUN.match(piece)
+            else f" {self._stem(piece)} "
+            for piece in pieces
+        )
