@@ -18,7 +18,7 @@ def fold_case(text: str) -> str:
 
 def simplify(text: str) -> str:
     """Convert characters only: converting vocabulary too would turn 程序 into 进程."""
-    return _converter("t2s").convert(text) if text else text  # type: ignore[no-any-return]
+    return _converter("t2s").convert(text) if text else text
 
 
 def regional_form(word: str) -> str:

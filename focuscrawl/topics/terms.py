@@ -15,6 +15,7 @@ _WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#(?!\w))?")  # C++ and C# are not C
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")  # the same, and faster
 # Punctuation is a piece, so that a phrase does not match across the end of a clause.
 _PIECE = re.compile(rf"{_WORD.pattern}|[{HAN}]+|[.,;:!?。、\n]")
+_EDGES = ".,;:!?。、\n\t "
 _LONGEST_WORD = 40  # anything longer is a hash or encoded data
 _MEMO_SIZE = 50_000
 
@@ -55,11 +56,12 @@ class Tokenizer:
         self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
         self._word_terms = _Memo(self._terms_of_word)
         self._han_terms = _Memo(self._terms_of_han_word)
+        self._user_words = dict.fromkeys(fold_case(word).strip(_EDGES) for word in user_words)
         self._user_terms: set[str] = set()
         self._han_words: list[str] = []
         self._phrases: list[_Phrase] = []
-        for word in user_words:
-            self._add_user_word(fold_case(word))
+        for word in self._user_words:
+            self._add_user_word(word)
 
     def terms(self, text: str) -> list[str]:
         """Every term of the text, repeats included. Their order means nothing."""
@@ -89,7 +91,7 @@ class Tokenizer:
                 self._han_words.append(term)
             else:
                 self._phrases.append(_Phrase(term, term, term, False))
-            if (regional := regional_form(word.strip())) != term and len(regional) > 1:
+            if (regional := regional_form(word)) != term and len(regional) > 1:
                 # In simplified text, a word from Taiwan often means something else.
                 self._phrases.append(_Phrase(term, regional, regional, simplify(word) == word))
         elif " " in term:
@@ -104,7 +106,7 @@ class Tokenizer:
     def _terms_of_word(self, word: str) -> tuple[str, ...]:
         stem = self._stem(word)
         if word in STOP_WORDS or len(word) == 1 or word.isdigit():
-            return (stem,) if word in self._user_terms else ()
+            return (stem,) if word in self._user_words else ()
         return (stem,)
 
     def _terms_of_han_word(self, word: str) -> tuple[str, ...]:
@@ -129,7 +131,7 @@ class Tokenizer:
 
     def _outline(self, text: str, convert: bool = False) -> str:
         """The text with each word stemmed and set between spaces, and Chinese left in runs."""
-        pieces = _PIECE.findall(text.strip(".,;:!?。、\n "))
+        pieces = _PIECE.findall(text.strip(_EDGES))
         return "".join(
             (simplify(piece) if convert else piece)
             if HAN_RUN.match(piece)
