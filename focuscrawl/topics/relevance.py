@@ -9,7 +9,7 @@ from focuscrawl.topics.model import Topic, Verdict
 DEFAULT_THRESHOLD = 0.3
 
 # Cosines with a few keywords are small. This one is given a score of 0.5.
-_MIDDLE_COSINE = 0.15
+_MIDDLE_COSINE = 0.12
 _KEYWORDS_NAMED = 5
 
 

@@ -12,7 +12,12 @@ from focuscrawl.topics.segmenters import load_segmenter
 from focuscrawl.topics.stopwords import STOP_WORDS
 
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#(?!\w))?")  # C++ and C# are not C
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")  # the same, and faster
+# Splitting at ASCII punctuation is several times faster than `_WORD`, which is left to take
+# each distinct chunk apart once.
+_BLANK_PUNCTUATION = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else ord(" ") for byte in range(256)
+)
+_HAN_SPLIT = re.compile(f"([{HAN}]+)")
 # Punctuation is a piece, so that a phrase does not match across the end of a clause.
 _PIECE = re.compile(rf"{_WORD.pattern}|[{HAN}]+|[.,;:!?。、\n]")
 _EDGES = ".,;:!?。、\n\t "
@@ -28,7 +33,7 @@ class _Memo(dict[str, tuple[str, ...]]):
 
     def __missing__(self, word: str) -> tuple[str, ...]:
         if len(word) > _LONGEST_WORD:
-            return ()
+            return self._compute(word)
         if len(self) >= _MEMO_SIZE:
             self.clear()
         value = self[word] = self._compute(word)
@@ -54,7 +59,7 @@ class Tokenizer:
     def __init__(self, user_words: Iterable[str] = (), segmenter: str = "rjieba") -> None:
         self._cut = load_segmenter(segmenter)
         self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
-        self._word_terms = _Memo(self._terms_of_word)
+        self._chunk_terms = _Memo(self._terms_of_chunk)
         self._han_terms = _Memo(self._terms_of_han_word)
         self._user_words = dict.fromkeys(fold_case(word).strip(_EDGES) for word in user_words)
         self._user_terms: set[str] = set()
@@ -66,16 +71,20 @@ class Tokenizer:
     def terms(self, text: str) -> list[str]:
         """Every term of the text, repeats included. Their order means nothing."""
         text = fold_case(text)
-        words = (_ASCII_WORD if text.isascii() else _WORD).findall(text)
-        terms = list(chain.from_iterable(map(self._word_terms.__getitem__, words)))
+        parts = [text] if text.isascii() else _HAN_SPLIT.split(text)
+        rest = " ".join(parts[::2]).encode(errors="replace").translate(_BLANK_PUNCTUATION).decode()
+        terms = list(chain.from_iterable(map(self._chunk_terms.__getitem__, rest.split())))
         traditional = False
-        if not text.isascii() and (han := " ".join(HAN_RUN.findall(text))):
+        if han := " ".join(parts[1::2]):
             simple = simplify(han)
-            traditional = simple != han
             terms += chain.from_iterable(map(self._han_terms.__getitem__, self._cut(simple, True)))
-            if traditional:
-                text = HAN_RUN.sub(lambda run: simplify(run[0]), text)
-        return terms + self._phrases_in(text, traditional) if self._phrases else terms
+            if traditional := simple != han:
+                parts[1::2] = simple.split(" ")
+                text = "".join(parts)
+        for phrase in self._phrases:
+            if phrase.clue in text and (traditional or not phrase.traditional_only):
+                terms += [phrase.term] * self._count(phrase, text)
+        return terms
 
     def term_for(self, word: str) -> str:
         """The term that stands for a user word; empty if it has no letter or digit."""
@@ -103,11 +112,13 @@ class Tokenizer:
                 closed = self._outline(word.replace("-", ""), convert=True)
                 self._phrases.append(_Phrase(term, closed, clue, False))
 
-    def _terms_of_word(self, word: str) -> tuple[str, ...]:
-        stem = self._stem(word)
-        if word in STOP_WORDS or len(word) == 1 or word.isdigit():
-            return (stem,) if word in self._user_words else ()
-        return (stem,)
+    def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
+        return tuple(
+            self._stem(word)
+            for word in _WORD.findall(chunk)
+            if word in self._user_words
+            or not (word in STOP_WORDS or word.isdigit() or not 1 < len(word) <= _LONGEST_WORD)
+        )
 
     def _terms_of_han_word(self, word: str) -> tuple[str, ...]:
         inside = tuple(term for term in self._han_words if term in word)
@@ -116,18 +127,13 @@ class Tokenizer:
             return inside
         return (word, *inside)
 
-    def _phrases_in(self, text: str, traditional: bool) -> list[str]:
-        found: list[str] = []
-        outline = None
-        for phrase in self._phrases:
-            if phrase.clue not in text or (phrase.traditional_only and not traditional):
-                continue
-            if phrase.outline == phrase.clue:
-                found += [phrase.term] * text.count(phrase.outline)
-            else:
-                outline = outline or self._outline(text)
-                found += [phrase.term] * outline.count(phrase.outline)
-        return found
+    def _count(self, phrase: _Phrase, text: str) -> int:
+        if phrase.outline == phrase.clue:
+            return text.count(phrase.clue)
+        # Outlining is slow, so it is spent only on the sentences that hold the clue.
+        sentences = [text] if "." in phrase.term else text.replace(". ", "\n").split("\n")
+        likely = "\n".join(sentence for sentence in sentences if phrase.clue in sentence)
+        return self._outline(likely).count(phrase.outline)
 
     def _outline(self, text: str, convert: bool = False) -> str:
         """The text with each word stemmed and set between spaces, and Chinese left in runs."""

@@ -1,0 +1,59 @@
+import re
+
+from focuscrawl.links.strategy import rank_links
+from focuscrawl.pages.model import Link, Page
+from focuscrawl.topics.model import Topic
+from focuscrawl.topics.reading import Reader
+from focuscrawl.topics.relevance import judge
+
+SKY = Topic("sky", ("comet", "行星"))
+BAKING = Topic("baking", ("dough", "oven"))
+
+
+def rank(text, *links, topics=(SKY,), read_links=True):
+    """Rank links that are given as (anchor, context)."""
+    made = tuple(Link(f"https://example.org/{n}", *link, True) for n, link in enumerate(links))
+    page = Page("https://example.org/", "", text, None, None, "utf-8", made)
+    reading = Reader(topics).read(page, read_links)
+    ranked = rank_links(page, reading, judge(reading, topics))
+    assert [link.url for link in ranked] == [link.url for link in made]
+    assert all(0 <= link.score <= 1 for link in ranked)
+    return ranked
+
+
+def test_anchor_and_context_each_raise_a_link():
+    plain, context, both = rank(
+        "A comet",
+        ("more", "read more"),
+        ("more", "more about comets"),
+        ("comets", "more about comets"),
+    )
+    assert 0 < plain.score < context.score < both.score
+
+
+def test_a_relevant_parent_raises_a_link():
+    assert rank("彗星与行星", ("更多", ""))[0].score > rank("面包与烤箱", ("更多", ""))[0].score
+
+
+def test_a_good_anchor_leads_out_of_an_irrelevant_page():
+    assert rank("Bread", ("行星", ""))[0].score > rank("Bread", ("面包", ""))[0].score == 0
+
+
+def test_each_link_goes_to_the_topic_that_likes_it_best():
+    ranked = rank("An oven", ("comets", "comets"), ("more", ""), topics=(SKY, BAKING))
+    assert [link.topic for link in ranked] == ["sky", "baking"]
+
+
+def test_the_reason_gives_the_three_parts():
+    (link,) = rank("Bread", ("comet", "bread"))
+    assert re.fullmatch(r"parent 0\.00, anchor 0\.[1-9]\d, context 0\.00", link.reason)
+
+
+def test_unread_links_take_the_parent_alone():
+    first, second = rank("A comet", ("comet", ""), ("more", ""), read_links=False)
+    assert first.score == second.score > 0
+
+
+def test_no_topic_and_no_links():
+    assert [(link.score, link.topic) for link in rank("", ("a", ""), topics=())] == [(0, "")]
+    assert rank("A comet") == []
