@@ -1,0 +1,146 @@
+"""The one definition of every crawl option, for the command line and for spider arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from focuscrawl.config import values
+from focuscrawl.links.patterns import checked_patterns
+from focuscrawl.topics.model import Topic
+
+KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    metavar: str
+    help: str
+    read: Callable[[str], Any]
+    repeatable: bool = False
+    live: bool = False  # may change while the crawl runs
+    setting: str | None = None  # the Scrapy setting that means the same
+
+
+def _option(default: Any, metavar: str, help: str, read: Callable[[str], Any], **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(metavar, help, read, **more)})
+
+
+def _choice(default: str | None, choices: str, help: str, **more: Any) -> Any:
+    return _option(default, choices, help, values.one_of(*choices.split("|")), **more)
+
+
+# The file readers are imported on use, which keeps `--help` and `status` quick.
+def _topics(value: str) -> tuple[Topic, ...]:
+    from focuscrawl.config.topicfile import read_topics
+
+    return read_topics(value)
+
+
+def _seeds(value: str) -> tuple[str, ...]:
+    from focuscrawl.config.seeds import read_seeds
+
+    return read_seeds(value)
+
+
+@dataclass(frozen=True)
+class Options:
+    # fmt: off
+    out: str = _option(
+        "", "DIR", "the crawl folder; an existing one is resumed", str)
+    topic: tuple[Topic, ...] = _option(
+        (), "FILE", "a topic file", _topics, repeatable=True)
+    keywords: tuple[str, ...] = _option(
+        (), "A,B", "keywords of a topic; with no topic at all, every page is kept",
+        values.keywords)
+    threshold: float | None = _option(
+        None, "SCORE", "the least score of a kept page, for topics that set none", values.fraction)
+    seeds: tuple[str, ...] = _option(
+        (), "URL|FILE", "where to start, besides the topics' own seeds", _seeds,
+        repeatable=True, live=True)
+    scope: str = _choice(
+        "web", "web|seeds", "follow links anywhere, or only on the seeds' hosts", live=True)
+    allow: tuple[str, ...] = _option(
+        (), "PATTERN", "follow only links that match a domain suffix or URL pattern",
+        checked_patterns, repeatable=True, live=True)
+    deny: tuple[str, ...] = _option(
+        (), "PATTERN", "never follow links that match a domain suffix or URL pattern",
+        checked_patterns, repeatable=True, live=True)
+    strategy: str | None = _choice(
+        None, "best-first|bfs|dfs", "the order of the links (best-first; bfs with no topic)")
+    max_pages: int | None = _option(
+        None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
+    max_kept: int | None = _option(
+        None, "N", "stop when the folder holds N kept pages", values.whole(0), live=True)
+    max_depth: int | None = _option(
+        None, "N", "follow at most N links from a seed", values.whole(0),
+        live=True, setting="DEPTH_LIMIT")
+    max_time: float | None = _option(
+        None, "S", "stop each run after S seconds", values.positive_seconds, live=True)
+    archive: str = _choice(
+        "borderline", "kept|borderline|all", "which pages go to the WARC files", live=True)
+    delay: float = _option(
+        1.0, "S", "the least gap between two requests to a host", values.seconds,
+        live=True, setting="DOWNLOAD_DELAY")
+    per_host: int = _option(
+        1, "N", "downloads at once per host", values.whole(1),
+        live=True, setting="CONCURRENT_REQUESTS_PER_DOMAIN")
+    per_address: int = _option(
+        8, "N", "downloads at once per public IP address, if above --per-host", values.whole(1),
+        live=True)
+    concurrency: int = _option(
+        32, "N", "URLs in progress at once", values.whole(1),
+        live=True, setting="CONCURRENT_REQUESTS")
+    processes: int | None = _option(
+        None, "N", "processes that analyse pages; 0 for none apart (one less than the cores, "
+        "from 1 to 4)", values.whole(0, 256))
+    robots: str = _choice(
+        "obey", "obey|ignore", "what to do about robots.txt", setting="ROBOTSTXT_OBEY")
+    contact: str | None = _option(
+        None, "URL|EMAIL", "how site owners reach you; sent in the User-Agent", values.header_text)
+    networks: tuple[str, ...] = _option(
+        (), "CIDR,...", "the only addresses to connect to (public ones, and the seeds' own)",
+        values.networks)
+    insecure: tuple[str, ...] = _option(
+        (), "HOST", "accept any TLS certificate from this host", values.words, repeatable=True)
+    max_size: int = _option(
+        10 * 2**20, "BYTES", "refuse larger pages, also after decompression", values.size,
+        live=True, setting="DOWNLOAD_MAXSIZE")
+    bandwidth: int | None = _option(
+        None, "BYTES", "download at most this much per second", values.size, live=True)
+    timeout: float = _option(
+        60.0, "S", "give up on a download after S seconds", values.positive_seconds,
+        live=True, setting="DOWNLOAD_TIMEOUT")
+    retries: int = _option(
+        3, "N", "further tries of a URL after an error", values.whole(0, 100),
+        live=True, setting="RETRY_TIMES")
+    dedup: str = _choice(
+        "exact", "exact|bloom", "how finished URLs are remembered")
+    bloom_capacity: int = _option(
+        10_000_000, "N", "finished URLs that the Bloom filter holds", values.whole(1, 10**10))
+    bloom_error: float = _option(
+        0.0001, "RATE", "the share of new URLs that a full filter takes for finished",
+        values.error_rate)
+    segmenter: str = _choice(
+        "rjieba", "rjieba|jieba", "which build of jieba cuts Chinese into words")
+    # fmt: on
+
+    @property
+    def topics(self) -> tuple[Topic, ...]:
+        """Every topic of the crawl, with `--threshold` filled in."""
+        inline = (Topic(KEYWORDS_TOPIC, self.keywords),) if self.keywords else ()
+        return tuple(
+            replace(topic, threshold=self.threshold) if topic.threshold is None else topic
+            for topic in (*self.topic, *inline)
+        )
+
+    @property
+    def order(self) -> str:
+        """The strategy in force."""
+        return self.strategy or ("best-first" if self.topic or self.keywords else "bfs")
+
+
+SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,0 +1,72 @@
+"""Finished URLs in a Bloom filter, for crawls whose exact set would be too large.
+
+A finished URL keeps its row until `fold` has saved the filter, so a crash forgets nothing.
+"""
+
+import logging
+import os
+import sqlite3
+import struct
+from pathlib import Path
+
+from pybloom_live import BloomFilter
+
+from focuscrawl.disk import sync_directory
+from focuscrawl.errors import CrawlError
+from focuscrawl.frontier.contract import State
+
+logger = logging.getLogger(__name__)
+
+_FOLDABLE = f"state = {State.DONE} AND due_at IS NULL"
+
+
+class FinishedUrls:
+    def __init__(self, path: Path, capacity: int, error_rate: float) -> None:
+        """Open the filter at `path`. One that exists keeps its own capacity and error rate."""
+        self._path = path
+        try:
+            if path.exists():
+                with path.open("rb") as file:
+                    self._filter = BloomFilter.fromfile(file)
+            else:
+                self._filter = BloomFilter(capacity, error_rate)
+        except (ValueError, struct.error):
+            raise CrawlError(f"{path}: the Bloom filter is damaged") from None
+        except MemoryError:
+            raise CrawlError(f"a Bloom filter for {capacity:,} URLs does not fit memory") from None
+
+    def __contains__(self, key: bytes) -> bool:
+        return key.hex() in self._filter
+
+    def __str__(self) -> str:
+        bloom = self._filter
+        return (
+            f"Bloom filter: {bloom.count:,} of {bloom.capacity:,} URLs, "
+            f"error rate {bloom.error_rate:g} when full, {bloom.num_bits // 8:,} bytes"
+        )
+
+    def fold(self, db: sqlite3.Connection) -> None:
+        """Move finished URLs from their rows into the filter. They must be committed already."""
+        room = self._filter.capacity - self._filter.count
+        if room <= 0:
+            return
+        last_id = None
+        query = f"SELECT id, key FROM urls WHERE {_FOLDABLE} ORDER BY id LIMIT ?"
+        for url_id, key in db.execute(query, (room,)):
+            self._filter.add(key.hex())
+            last_id = url_id
+        if last_id is None:
+            return
+        self._save()
+        db.execute(f"DELETE FROM urls WHERE {_FOLDABLE} AND id <= ?", (last_id,))
+        if self._filter.count >= self._filter.capacity:
+            logger.warning("%s. It is full, so further URLs are remembered exactly.", self)
+
+    def _save(self) -> None:
+        draft = self._path.with_suffix(".new")
+        with draft.open("wb") as file:
+            self._filter.tofile(file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._path)
+        sync_directory(self._path.parent)

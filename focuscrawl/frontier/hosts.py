@@ -1,0 +1,110 @@
+"""The clocks of the SQLite frontier: when each host may be asked, and how each origin is doing."""
+
+import sqlite3
+from typing import NamedTuple
+
+from focuscrawl.frontier.contract import Limits, Release, Robots
+from focuscrawl.pages.urls import host_of
+
+LEASED, SENT, RELEASED = range(3)  # the stages of an open lease
+BLOCKED = -1.0  # the wake time of a queue that waits for a lease to move on
+
+
+class Turn(NamedTuple):
+    """What an origin's next request would be, and when it may go."""
+
+    host: str
+    at: float  # or BLOCKED
+    gap: float
+    failures: int
+    robots_url: str | None  # set when robots.txt has to come first
+    robots_redirects: int
+
+
+class HostTable:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._run = db.execute
+
+    def turn(self, origin: str, limits: Limits, now: float) -> Turn:
+        host, origin_at, failures, robots_until, robots_url, redirects = self._run(
+            """SELECT host, next_at, failures, robots_until, robots_url,
+                   robots_redirects FROM origins WHERE origin = ?""",
+            (origin,),
+        ).fetchone()
+        if limits.robots and robots_until <= now:
+            robots_url = robots_url or f"{origin}/robots.txt"
+            host = host_of(robots_url)  # after a redirect, it is the other host's turn to give
+        else:
+            robots_url = None
+        host_at, strained, host_delay, downloads, unsent, asking = self._run(
+            f"""SELECT (SELECT next_at FROM hosts WHERE host = :host),
+                    (SELECT strained FROM hosts WHERE host = :host),
+                    (SELECT max(crawl_delay) FROM origins WHERE host = :host AND crawl_delay > 0),
+                    total(stage < {RELEASED}), total(stage = {LEASED} AND gap > 0),
+                    total(url_id IS NULL AND origin = :origin)
+                FROM leases WHERE host = :host""",
+            {"host": host, "origin": origin},
+        ).fetchone()
+        gap = max(limits.delay, host_delay or 0.0) if limits.robots else limits.delay
+        busy = unsent or asking or downloads >= (1 if strained else limits.per_host)
+        at = max(origin_at, host_at or 0.0)
+        return Turn(host, BLOCKED if busy and at <= now else at, gap, failures, robots_url, redirects)
+
+    def rules(self, origin: str) -> str:
+        row = self._run("SELECT rules FROM robots WHERE origin = ?", (origin,)).fetchone()
+        return "" if row is None else str(row[0])
+
+    def hold(self, host: str, until: float) -> None:
+        """Let no request go to `host` before `until`, and have its queues look again then."""
+        self._run(
+            """INSERT INTO hosts (host, next_at) VALUES (?, ?)
+               ON CONFLICT DO UPDATE SET next_at = max(next_at, excluded.next_at)""",
+            (host, until),
+        )
+        self.unblock(host)
+
+    def unblock(self, host: str) -> None:
+        self._run("UPDATE queues SET wake_at = 0, blocker = NULL WHERE blocker = ?", (host,))
+
+    def note(self, host: str, origin: str, release: Release, now: float) -> None:
+        self.hold(host, now + release.wait)
+        if release.failures is None:
+            return
+        self._run(
+            "UPDATE hosts SET strained = :strained WHERE host = :host AND strained != :strained",
+            {"strained": release.strained, "host": host},
+        )
+        self._run(
+            """UPDATE origins SET failures = :failures, problem = :problem, next_at = :next_at
+               WHERE origin = :origin AND (:problem IS NOT NULL OR problem IS NOT NULL)""",
+            {
+                "failures": release.failures,
+                "problem": release.problem,
+                "next_at": now + release.origin_wait,
+                "origin": origin,
+            },
+        )
+
+    def learn(self, origin: str, robots: Robots, now: float) -> None:
+        if robots.moved_to is not None:
+            self._run(
+                """UPDATE origins SET robots_url = ?, robots_redirects = robots_redirects + 1
+                   WHERE origin = ?""",
+                (robots.moved_to, origin),
+            )
+            return
+        self._run("INSERT OR REPLACE INTO robots VALUES (?, ?)", (origin, robots.rules))
+        self._run(
+            """UPDATE origins SET crawl_delay = ?, robots_until = ?, robots_url = NULL,
+                   robots_redirects = 0 WHERE origin = ?""",
+            (robots.crawl_delay, now + robots.lifetime, origin),
+        )
+        self.hold(host_of(origin), now + robots.crawl_delay)
+
+    def forgive(self) -> None:
+        """Give every origin a new start. What a host asked for, with Retry-After, still holds."""
+        self._run(
+            """UPDATE origins SET next_at = 0, failures = 0, robots_url = NULL, robots_redirects = 0
+               WHERE problem IS NOT NULL"""
+        )
+        self._run("UPDATE queues SET wake_at = 0, blocker = NULL WHERE wake_at != 0")

@@ -1,0 +1,248 @@
+"""The frontier of one machine, in the crawl folder's database.
+
+Everything is on disk, so memory does not grow with the queue. The caller owns the transaction:
+that is what makes `complete` atomic with the storing of its page.
+
+Queues are found two ways. Those asleep are indexed by time, and those ready by their best URL.
+With time alone, hosts would only take turns, whatever their URLs are worth.
+"""
+
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Container, Iterable, Iterator
+
+from focuscrawl.frontier.contract import (
+    ALONE_AFTER,
+    FIRST_LANE,
+    HORIZON,
+    Candidate,
+    Lease,
+    Limits,
+    Outcome,
+    Outlook,
+    Release,
+    State,
+)
+from focuscrawl.frontier.hosts import BLOCKED, RELEASED, SENT, HostTable, Turn
+from focuscrawl.frontier.urls import UrlTable
+from focuscrawl.pages.urls import url_key
+
+_FLOOR_CANDIDATES = 16  # waiting queues that are looked at for one worth waiting for
+# A request reaches its server a little after it was written, and not always equally late.
+_SEND_MARGIN = 0.02
+
+
+def steady_clock() -> Callable[[], float]:
+    """Return Unix time that does not jump when the system's clock is set."""
+    offset = time.time() - time.monotonic()
+    return lambda: offset + time.monotonic()
+
+
+class _MustBeAloneError(Exception):
+    """The next URL has to wait until every other lease has ended."""
+
+
+class SqliteFrontier:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        limits: Limits,
+        folded: Container[bytes] = (),
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        self.limits = limits
+        self._run = db.execute
+        self._clock = clock or steady_clock()
+        self._urls = UrlTable(db, folded)
+        self._hosts = HostTable(db)
+
+    def add(self, candidates: Iterable[Candidate]) -> None:
+        self._urls.add(candidates)
+
+    def lease(self, count: int) -> list[Lease]:
+        now = self._clock()
+        self._urls.requeue(State.WAITING, now)
+        self._run(
+            "UPDATE queues SET wake_at = 0 WHERE wake_at > 0 AND best IS NOT NULL AND wake_at <= ?",
+            (now,),
+        )
+        if count <= 0:
+            return []
+        # A page in flight counts as fetched, so that the budget is never passed.
+        spent = dict(self._run("SELECT lane, pages FROM lanes"))
+        held = 0
+        for lane, leases, pages, alone in self._run(
+            "SELECT lane, count(*), count(url_id), max(alone) FROM leases GROUP BY lane"
+        ).fetchall():
+            if alone:
+                return []
+            held += leases
+            spent[lane] += pages
+        budget = math.inf if self.limits.max_pages is None else self.limits.max_pages
+        lanes = set(spent)
+        given: list[Lease] = []
+        while lanes and len(given) < count and sum(spent.values()) < budget:
+            lane = min(lanes, key=lambda name: (name != FIRST_LANE, spent[name], name))
+            try:
+                lease, alone = self._lease_from(lane, now, busy=held + len(given) > 0)
+            except _MustBeAloneError:
+                break
+            if lease is None:
+                lanes.remove(lane)
+                continue
+            given.append(lease)
+            spent[lane] += not lease.is_robots
+            if alone:
+                break
+        return given
+
+    def _lease_from(self, lane: str, now: float, busy: bool) -> tuple[Lease | None, bool]:
+        while queue := self._run(
+            """SELECT id, origin, best FROM queues
+               WHERE lane = ? AND wake_at = 0 AND best IS NOT NULL ORDER BY best DESC LIMIT 1""",
+            (lane,),
+        ).fetchone():
+            queue_id, origin, best = queue
+            turn = self._hosts.turn(origin, self.limits, now)
+            if turn.at == BLOCKED or turn.at > now:
+                self._run(
+                    "UPDATE queues SET wake_at = ?, blocker = ? WHERE id = ?",
+                    (turn.at, turn.host if turn.at == BLOCKED else None, queue_id),
+                )
+            elif self.limits.floor and best < self._floor(lane, now):
+                break
+            elif turn.robots_url is not None:
+                token = self._open_lease(None, origin, lane, turn, False, now)
+                facts = (token, turn.robots_url, origin, turn.gap, turn.failures)
+                return Lease(*facts, is_robots=True, redirects=turn.robots_redirects), False
+            else:
+                return self._lease_head(queue_id, origin, lane, turn, now, busy)
+        return None, False
+
+    def _lease_head(
+        self, queue_id: int, origin: str, lane: str, turn: Turn, now: float, busy: bool
+    ) -> tuple[Lease, bool]:
+        url_id, url, priority, depth, redirects, attempts, losses, memo = self._run(
+            f"""SELECT id, url, priority, depth, redirects, attempts, losses, memo FROM urls
+                WHERE queue = ? AND state = {State.QUEUED} ORDER BY priority DESC, id LIMIT 1""",
+            (queue_id,),
+        ).fetchone()
+        alone = losses >= ALONE_AFTER
+        if alone and busy:
+            raise _MustBeAloneError
+        self._run(f"UPDATE urls SET state = {State.LEASED} WHERE id = ?", (url_id,))
+        lease = Lease(
+            token=self._open_lease(url_id, origin, lane, turn, alone, now),
+            url=url,
+            origin=origin,
+            gap=turn.gap,
+            failures=turn.failures,
+            rules=self._hosts.rules(origin) if self.limits.robots else "",
+            priority=priority,
+            depth=depth,
+            lane=lane,
+            redirects=redirects,
+            attempts=attempts,
+            memo=memo,
+        )
+        return lease, alone
+
+    def _open_lease(
+        self, url_id: int | None, origin: str, lane: str, turn: Turn, alone: bool, now: float
+    ) -> int:
+        token = self._run(
+            """INSERT INTO leases (url_id, origin, host, lane, gap, alone, leased_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            (url_id, origin, turn.host, lane, turn.gap, alone, now),
+        ).lastrowid
+        assert token is not None
+        return token
+
+    def _floor(self, lane: str, now: float) -> float:
+        """Return the least priority worth a fetch while a better, healthy host is about to wake."""
+        row = self._run(
+            f"""SELECT best FROM (
+                    SELECT origin, best, wake_at, blocker FROM queues
+                    WHERE lane = :lane AND wake_at != 0 AND best IS NOT NULL
+                    ORDER BY best DESC LIMIT {_FLOOR_CANDIDATES}
+                ) JOIN origins USING (origin) LEFT JOIN hosts USING (host)
+                WHERE problem IS NULL AND strained IS NOT 1 AND crawl_delay <= :patience
+                    AND wake_at <= :now + :patience AND (blocker IS NULL OR :now - :patience <
+                        (SELECT min(leased_at) FROM leases WHERE host = blocker))
+                ORDER BY best DESC LIMIT 1""",
+            {"lane": lane, "now": now, "patience": self.limits.patience},
+        ).fetchone()
+        return -math.inf if row is None or row[0] <= 0 else self.limits.floor * float(row[0])
+
+    def sent(self, lease: Lease) -> None:
+        if host := self._advance(lease, SENT):
+            self._hosts.hold(host, self._clock() + lease.gap + _SEND_MARGIN)
+
+    def release(self, lease: Lease, release: Release) -> None:
+        if host := self._advance(lease, RELEASED):
+            self._hosts.note(host, lease.origin, release, self._clock())
+
+    def _advance(self, lease: Lease, stage: int) -> str | None:
+        rows = self._run(
+            "UPDATE leases SET stage = :stage WHERE token = :token AND stage < :stage RETURNING host",
+            {"stage": stage, "token": lease.token},
+        ).fetchall()
+        return str(rows[0][0]) if rows else None
+
+    def complete(self, lease: Lease, outcome: Outcome) -> bool:
+        rows = self._run(
+            "DELETE FROM leases WHERE token = ? RETURNING url_id, host, lane, stage", (lease.token,)
+        ).fetchall()
+        if not rows:
+            return False
+        url_id, host, lane, stage = rows[0]
+        now = self._clock()
+        if stage < RELEASED:  # nobody said whether a request went out, so assume it did
+            self._hosts.hold(host, now + lease.gap)
+        if url_id is None:
+            if outcome.robots is not None:
+                self._hosts.learn(lease.origin, outcome.robots, now)
+            self._hosts.unblock(host)
+        else:
+            self._urls.close(url_id, lease.url, outcome, now)
+        if outcome.is_page:
+            self._run("UPDATE lanes SET pages = pages + 1 WHERE lane = ?", (lane,))
+        self._urls.add(outcome.links, parent=url_key(lease.url))
+        return True
+
+    def recover(self, crashed: bool) -> None:
+        now = self._clock()
+        for url_id, host, gap in self._run(
+            "DELETE FROM leases RETURNING url_id, host, gap"
+        ).fetchall():
+            self._hosts.hold(host, now + gap)  # its request may have gone out just now
+            if url_id is not None:
+                self._urls.take_back(url_id, lost=crashed)
+        self._urls.requeue(State.WAITING, math.inf)
+        self._hosts.forgive()
+
+    def unfinished(self) -> Iterator[Candidate]:
+        return self._urls.unfinished()
+
+    def revise(self, candidates: Iterable[Candidate]) -> None:
+        self._urls.revise(candidates)
+
+    def revisit(self, everything: bool = False) -> int:
+        if everything:
+            return self._urls.requeue_finished()
+        return self._urls.requeue(State.DONE, self._clock())
+
+    def outlook(self) -> Outlook:
+        pages, queued, leased, ready, *wake_times = self._run(
+            f"""SELECT (SELECT total(pages) FROM lanes),
+                    (SELECT urls FROM tally WHERE state = {State.QUEUED}),
+                    (SELECT count(*) FROM leases),
+                    EXISTS (SELECT 1 FROM queues WHERE wake_at = 0 AND best IS NOT NULL),
+                    (SELECT min(wake_at) FROM queues WHERE wake_at > 0 AND best IS NOT NULL),
+                    (SELECT min(due_at) FROM urls
+                     WHERE state = {State.WAITING} AND due_at IS NOT NULL)"""
+        ).fetchone()
+        wait = min((at for at in wake_times if at is not None), default=math.inf) - self._clock()
+        wakes_in = max(wait, 0.0) if wait <= HORIZON else None
+        return Outlook(int(pages), queued, leased, bool(ready), wakes_in)

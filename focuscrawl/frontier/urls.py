@@ -1,0 +1,140 @@
+"""The URL table of the SQLite frontier: one row per URL, in a queue per origin and lane."""
+
+import sqlite3
+from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
+
+from focuscrawl.frontier.contract import (
+    ALONE_AFTER,
+    FIRST_LANE,
+    GIVE_UP_AFTER,
+    LAST_PRIORITY,
+    Candidate,
+    Outcome,
+    State,
+)
+from focuscrawl.frontier.recent import RecentUrls
+from focuscrawl.pages.urls import host_of, origin_of, url_key
+
+_UNFINISHED = f"state IN ({State.QUEUED}, {State.REFUSED}, {State.OUT_OF_SCOPE})"
+_BETTER = (
+    f"(excluded.state = {State.QUEUED} AND (state = {State.OUT_OF_SCOPE}"
+    f" OR (excluded.priority > priority AND losses <= {ALONE_AFTER})))"
+)
+_SIGHT = f"""
+    INSERT INTO urls (key, url, queue, priority, depth, redirects, state, reason, parent)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (key) DO UPDATE SET
+        queue = iif({_BETTER}, excluded.queue, queue),
+        priority = iif({_BETTER}, excluded.priority, priority),
+        reason = iif({_BETTER}, excluded.reason, reason),
+        state = iif({_BETTER}, excluded.state, state),
+        redirects = min(redirects, excluded.redirects),
+        parent = iif(excluded.depth < depth, excluded.parent, parent),
+        depth = min(depth, excluded.depth)
+    WHERE state IN ({State.QUEUED}, {State.OUT_OF_SCOPE}) AND ({_BETTER} OR excluded.depth < depth)
+"""
+_PAGE_OF_ROWS = 2000
+
+
+class UrlTable:
+    def __init__(self, db: sqlite3.Connection, folded: Container[bytes] = ()) -> None:
+        """`folded` holds the keys of finished URLs that have no row any more."""
+        self._db = db
+        self._folded = folded
+        self._recent = RecentUrls()
+        self._queue_id = lru_cache(maxsize=20_000)(self._find_queue)
+
+    def add(self, candidates: Iterable[Candidate], parent: bytes | None = None) -> None:
+        rows = []
+        for new in filter(self._recent.is_news, candidates):
+            key = url_key(new.url)
+            if key not in self._folded:
+                place = (self._queue_of(new), new.priority, new.depth, new.redirects)
+                rows.append((key, new.url, *place, int(new.state), new.reason, parent))
+        self._db.executemany(_SIGHT, rows)
+
+    def close(self, url_id: int, url: str, outcome: Outcome, now: float) -> None:
+        if outcome.state is State.QUEUED:
+            self._db.execute(f"UPDATE urls SET state = {State.QUEUED} WHERE id = ?", (url_id,))
+            return
+        due_at = None if outcome.due_in is None else now + outcome.due_in
+        self._db.execute(
+            f"""UPDATE urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
+                    attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
+                    memo = coalesce(:memo, memo), url = coalesce(:spelling, url)
+                WHERE id = :id""",
+            {
+                "state": int(outcome.state),
+                "reason": outcome.reason,
+                "due_at": due_at,
+                "memo": outcome.memo,
+                "spelling": outcome.spelling,
+                "id": url_id,
+            },
+        )
+        if outcome.state is not State.WAITING:
+            self._recent.finish(url)
+
+    def take_back(self, url_id: int, lost: bool) -> None:
+        # A URL that was lost even alone goes last. If it kills its worker, the rest of the crawl
+        # is done first; if it was only unlucky, it is unlikely to be so again.
+        self._db.execute(
+            f"""UPDATE urls SET losses = losses + :lost,
+                    state = iif(losses + :lost < {GIVE_UP_AFTER}, {State.QUEUED}, {State.FAILED}),
+                    reason = iif(losses + :lost < {GIVE_UP_AFTER}, reason, :given_up),
+                    priority = iif(losses + :lost > {ALONE_AFTER}, {LAST_PRIORITY}, priority)
+                WHERE id = :id""",
+            {"lost": lost, "id": url_id, "given_up": "the crawler died each time it was tried"},
+        )
+
+    def requeue(self, state: State, due_by: float) -> int:
+        return self._db.execute(
+            f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL"
+            " WHERE state = ? AND due_at <= ?",
+            (int(state), due_by),
+        ).rowcount
+
+    def requeue_finished(self) -> int:
+        return self._db.execute(
+            f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL WHERE state = {State.DONE}"
+        ).rowcount
+
+    def unfinished(self) -> Iterator[Candidate]:
+        query = f"""
+            SELECT urls.id, url, priority, depth, reason, coalesce(lane, ?), redirects, state
+            FROM urls LEFT JOIN queues ON queues.id = queue
+            WHERE urls.id > ? AND {_UNFINISHED} ORDER BY urls.id LIMIT {_PAGE_OF_ROWS}"""
+        last_id = 0
+        while rows := self._db.execute(query, (FIRST_LANE, last_id)).fetchall():
+            last_id = rows[-1][0]
+            for _, url, priority, depth, reason, lane, redirects, state in rows:
+                yield Candidate(url, priority, depth, reason, lane, redirects, State(state))
+
+    def revise(self, candidates: Iterable[Candidate]) -> None:
+        rows = []
+        for new in candidates:
+            self._recent.forget(new.url)
+            place = (self._queue_of(new), new.priority)
+            rows.append((*place, int(new.state), new.reason, url_key(new.url)))
+        self._db.executemany(
+            f"""UPDATE urls SET queue = ?, priority = iif(losses > {ALONE_AFTER}, priority, ?),
+                    state = ?, reason = ?
+                WHERE key = ? AND {_UNFINISHED}""",
+            rows,
+        )
+
+    def _queue_of(self, candidate: Candidate) -> int | None:
+        if candidate.state is State.OUT_OF_SCOPE:
+            return None
+        return self._queue_id(origin_of(candidate.url), candidate.lane)
+
+    def _find_queue(self, origin: str, lane: str) -> int:
+        run = self._db.execute
+        row = run("SELECT id FROM queues WHERE origin = ? AND lane = ?", (origin, lane)).fetchone()
+        if row is None:
+            run("INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)", (origin, host_of(origin)))
+            run("INSERT OR IGNORE INTO lanes (lane) VALUES (?)", (lane,))
+            insert = "INSERT INTO queues (origin, lane) VALUES (?, ?) RETURNING id"
+            (row,) = run(insert, (origin, lane)).fetchall()
+        return int(row[0])

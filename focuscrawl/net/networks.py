@@ -1,0 +1,57 @@
+"""Which addresses a crawl may connect to. A page must not be able to steer it into a LAN."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+Address = IPv4Address | IPv6Address
+
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+
+
+@lru_cache(maxsize=10_000)
+def parse_address(text: str) -> Address | None:
+    """Return the address that `text` spells, or None if it is a name."""
+    try:
+        address = ip_address(text.partition("%")[0])
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+@lru_cache(maxsize=10_000)
+def is_public(address: Address) -> bool:
+    if isinstance(address, IPv6Address):
+        # A gateway passes these on to the IPv4 address inside.
+        if address in _NAT64:
+            return is_public(IPv4Address(address.packed[-4:]))
+        if address.sixtofour is not None:
+            return is_public(address.sixtofour)
+        return address in _GLOBAL_UNICAST and address.is_global
+    return address.is_global and not address.is_multicast
+
+
+class Networks:
+    """The given networks; or with none given, every public address and the seeds' own."""
+
+    def __init__(self, networks: Iterable[str] = ()) -> None:
+        self._networks = [ip_network(network) for network in networks]
+        self._seed_addresses: set[Address] = set()
+
+    @property
+    def is_explicit(self) -> bool:
+        return bool(self._networks)
+
+    def add_seed(self, addresses: Iterable[Address]) -> None:
+        self._seed_addresses.update(address for address in addresses if not is_public(address))
+
+    def allows(self, address: Address) -> bool:
+        if self._networks:
+            return any(address in network for network in self._networks)
+        return is_public(address) or address in self._seed_addresses
+
+    def refusal(self, address: object) -> str:
+        if self._networks:
+            return f"address {address} is outside --networks"
+        return f"address {address} is neither public nor a seed's; --networks can allow it"

@@ -1,0 +1,189 @@
+"""A crawl folder: where its parts are, who may write to it, and which format it has."""
+
+import errno
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from focuscrawl.disk import sync_directory
+from focuscrawl.errors import CrawlError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+FORMAT = 1
+LEAST_FREE_SPACE = 2**20
+_APPLICATION_ID = 0x46435257  # "FCRW"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Folder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.database = self.path / "crawl.sqlite"
+        self.archive = self.path / "warc"
+        self.inbox = self.path / "inbox"
+        self.log = self.path / "crawl.log"
+        self.bloom = self.path / "finished.bloom"
+        # It stays behind only when a writer dies, and removing it needs no disk space.
+        self._running = self.path / "running"
+        self._lock: BaseFileLock | None = None
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Yield one consistent, read-only view, also while a crawl writes."""
+        with self.explained():
+            if not self.database.is_file():
+                raise CrawlError(f"{self}: not a crawl folder (it has no {self.database.name})")
+            with closing(self._connect_read_only()) as db:
+                db.execute("BEGIN")
+                if not self._check_format(db):
+                    raise CrawlError(f"{self}: the crawl has not begun")
+                yield db
+
+    def _connect_read_only(self) -> sqlite3.Connection:
+        uri = f"{self.database.resolve().as_uri()}?mode=ro"
+        db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+        try:
+            db.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            db.close()
+            if Path(f"{self.database}-wal").exists():
+                raise
+            # On a read-only or full disk SQLite cannot make its side files, and needs none.
+            return sqlite3.connect(f"{uri}&immutable=1", uri=True, isolation_level=None)
+        return db
+
+    def lock(self) -> None:
+        """Become the folder's one writer. The system frees the lock when its holder dies."""
+        from filelock import FileLock, Timeout
+
+        with self.explained():
+            if self.path.exists() and not self.path.is_dir():
+                raise CrawlError(f"{self}: is a file, not a folder")
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / "lock", thread_local=False)
+            try:
+                lock.acquire(timeout=1)  # `is_running` takes it for a moment
+            except Timeout:
+                raise CrawlError(f"{self}: in use by a running crawl") from None
+            self._lock = lock
+
+    def unlock(self) -> None:
+        if self._lock is not None:
+            self._lock.release()
+            self._lock = None
+
+    def is_running(self) -> bool:
+        if not self._running.exists():
+            return False
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.path / "lock", timeout=0.1):
+                return False
+        except (Timeout, PermissionError):
+            return True
+
+    def writing(self) -> sqlite3.Connection:
+        """Open the database of a locked folder, and make it if it is new."""
+        with self.explained():
+            self.check_space()
+            if not self.database.exists() and any(self.archive.glob("*.warc.gz")):
+                raise CrawlError(f"{self}: has WARC files but no {self.database.name}")
+            db = sqlite3.connect(self.database, isolation_level=None, check_same_thread=False)
+            try:
+                self._prepare(db)
+            except BaseException:
+                db.close()
+                raise
+            return db
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        exists = self._check_format(db)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA cache_size = -32768")
+        db.execute("PRAGMA temp_store = MEMORY")
+        db.execute("PRAGMA wal_autocheckpoint = 4000")
+        if not exists:
+            tables = "".join(
+                files(package).joinpath("schema.sql").read_text(encoding="utf-8")
+                for package in ("focuscrawl.frontier", "focuscrawl.store")
+            )
+            db.executescript(
+                f"BEGIN; {tables} PRAGMA application_id = {_APPLICATION_ID};"
+                f" PRAGMA user_version = {FORMAT}; COMMIT;"
+            )
+        self.archive.mkdir(exist_ok=True)
+        self.inbox.mkdir(exist_ok=True)
+        sync_directory(self.path)
+
+    def _check_format(self, db: sqlite3.Connection) -> bool:
+        """Return whether the database holds a crawl; raise if it holds something unknown."""
+        application, version, tables = db.execute(
+            """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+               FROM pragma_application_id, pragma_user_version"""
+        ).fetchone()
+        if tables and application != _APPLICATION_ID:
+            raise CrawlError(f"{self.database}: not a focuscrawl database")
+        if version > FORMAT:
+            raise CrawlError(
+                f"{self}: has format {version}, from a newer focuscrawl; this one reads up to "
+                f"format {FORMAT}, so upgrade it"
+            )
+        return bool(tables)
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether the last writer died. Only the holder of the lock can tell."""
+        return self._running.exists()
+
+    def mark_running(self) -> None:
+        self._running.touch()
+
+    def mark_stopped(self) -> None:
+        with suppress(OSError):
+            self._running.unlink()
+
+    def check_space(self) -> None:
+        if shutil.disk_usage(self.path).free < LEAST_FREE_SPACE:
+            raise self._full()
+
+    def _full(self) -> CrawlError:
+        return CrawlError(f"{self}: the disk is full; nothing is lost, so free space and run again")
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the folder's disk and database errors into one line."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise self._full() from error
+            raise CrawlError(f"{error.filename or self}: {error.strerror or error}") from error
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name == "SQLITE_FULL":
+                raise self._full() from error
+            hint = "; is the disk full?" if name.startswith("SQLITE_IOERR") else ""
+            raise CrawlError(f"{self.database}: {error}{hint}") from error
+
+
+def read_meta(db: sqlite3.Connection, name: str, default: Any = None) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+    return default if row is None else json.loads(row[0])
+
+
+def write_meta(db: sqlite3.Connection, name: str, value: Any) -> None:
+    text = json.dumps(value, ensure_ascii=False)
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, text))

@@ -1,0 +1,43 @@
+"""How other processes reach a folder's one writer: a JSON file per command, taken in order.
+
+A command's file is removed only after its effect is committed, so every command has to be safe to
+apply twice. Removal is also the sender's receipt.
+"""
+
+import json
+import logging
+import os
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+logger = logging.getLogger(__name__)
+
+
+class Command(NamedTuple):
+    path: Path
+    name: str
+    arguments: dict[str, Any]
+
+
+def send(inbox: Path, name: str, arguments: dict[str, Any] | None = None) -> Path:
+    path = inbox / f"{time.time_ns():020}-{os.getpid()}.json"
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps({"command": name, "arguments": arguments or {}}), encoding="utf-8")
+    return draft.replace(path)
+
+
+def waiting(inbox: Path) -> list[Command]:
+    commands = []
+    for path in sorted(inbox.glob("*.json")):
+        try:
+            content = json.loads(path.read_bytes())
+            commands.append(Command(path, content["command"], dict(content["arguments"])))
+        except (ValueError, KeyError, TypeError):
+            reject(path, "not a command")
+    return commands
+
+
+def reject(path: Path, why: str) -> None:
+    logger.warning("%s: %s; left as %s", path, why, path.with_suffix(".rejected").name)
+    path.replace(path.with_suffix(".rejected"))

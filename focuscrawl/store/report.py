@@ -1,0 +1,112 @@
+"""A crawl's status in words: the figures, why it stopped, and what to run next."""
+
+import shlex
+import sqlite3
+
+from focuscrawl.frontier.contract import State
+from focuscrawl.store.folder import Folder
+from focuscrawl.store.status import Status
+
+_HOSTS_SHOWN = 5
+_STATES = {
+    "running": "Running",
+    "paused": "Paused",
+    "killed": "Stopped: the last run ended abruptly; nothing that it stored is lost",
+    "finished": "Finished: no URL is left to fetch",
+    "max_pages": "Stopped: reached --max-pages",
+    "max_kept": "Stopped: reached --max-kept",
+    "max_time": "Stopped: reached --max-time",
+    "stopped": "Stopped by `focuscrawl stop`",
+    "shutdown": "Stopped: interrupted",
+    "error": "Stopped by an error; see crawl.log",
+}
+
+
+def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
+    headline = _STATES.get(status.state, f"Stopped: {status.state}")
+    if status.state == "finished" and (status.queued or status.to_retry):
+        headline = "Finished: nothing more can be fetched now"
+    lines = [f"{headline}.", *_figures(status), *_hosts(status)]
+    if not status.kept and status.state not in ("running", "paused"):
+        lines += _why_nothing_is_kept(status, db)
+    lines.append("Next:")
+    lines += [f"  {command}" for command in _next_steps(status, shlex.quote(str(folder)))]
+    return "\n".join(lines)
+
+
+def _figures(status: Status) -> list[str]:
+    lines = [f"  Fetched {status.fetched:,} pages and kept {status.kept:,} ({status.harvest:.0%})."]
+    if len(status.topics) > 1:
+        lines += [f"    {name}: {kept:,}" for name, kept in status.topics.items()]
+    others = {
+        "in progress": status.in_progress,
+        "to retry": status.to_retry,
+        "failed": status.failed,
+        "refused": status.refused,
+        "out of scope": status.out_of_scope,
+    }
+    counts = [f"{status.queued:,} queued", *(f"{n:,} {name}" for name, n in others.items() if n)]
+    lines.append(f"  URLs: {', '.join(counts)}.")
+    if status.bloom:
+        lines.append(f"  {status.bloom}.")
+    return lines
+
+
+def _hosts(status: Status) -> list[str]:
+    hosts = [host for host in status.troubled_hosts if host.set_aside or not status.fetched]
+    if not hosts:
+        return []
+    heading = "Set aside, to be tried by a later run:" if status.hosts_set_aside else "In trouble:"
+    lines = [heading, *(f"  {host.origin}: {host.problem}" for host in hosts[:_HOSTS_SHOWN])]
+    if status.hosts_set_aside > _HOSTS_SHOWN:
+        lines.append(f"  and {status.hosts_set_aside - _HOSTS_SHOWN:,} more; see crawl.log")
+    return lines
+
+
+def _why_nothing_is_kept(status: Status, db: sqlite3.Connection) -> list[str]:
+    lines = _best_scores(db) if status.fetched else ["Nothing was kept: no page was downloaded."]
+    reasons = db.execute(
+        f"""SELECT reason, count(*), min(url) FROM urls
+            WHERE state IN ({State.WAITING}, {State.FAILED}, {State.REFUSED}, {State.OUT_OF_SCOPE})
+            GROUP BY reason ORDER BY 2 DESC LIMIT 3"""
+    ).fetchall()
+    if reasons and status.fetched:
+        lines.append("URLs that gave no page:")
+    for reason, count, url in reasons:
+        lines.append(f"  {reason}: {url[:200]}" + (f" and {count - 1:,} more" if count > 1 else ""))
+    return lines
+
+
+def _best_scores(db: sqlite3.Connection) -> list[str]:
+    best = db.execute(
+        """SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+               json_extract(value, '$[2]'), url
+           FROM (SELECT url, verdicts FROM pages ORDER BY score DESC LIMIT 3), json_each(verdicts)
+           ORDER BY 1 DESC LIMIT 3"""
+    ).fetchall()
+    if not best or best[0][0] >= best[0][1]:
+        return ["Nothing was kept: an item pipeline dropped the pages."]
+    if best[0][0] == 0:
+        advice = "Try other keywords, in the language of the pages, or seeds nearer the topic."
+        return ["Nothing was kept: the best score was 0, since no page holds a keyword.", advice]
+    heading = f"Nothing was kept: no page reached the threshold of {best[0][1]:g}. The best scores:"
+    rows = [f"  {score:.2f}  {url[:200]}  ({reason})" for score, _, reason, url in best]
+    return [heading, *rows, "Try a lower --threshold, more keywords, or seeds nearer the topic."]
+
+
+def _next_steps(status: Status, folder: str) -> list[str]:
+    steps = []
+    if status.kept:
+        steps.append(f"focuscrawl export {folder} --format jsonl --output pages.jsonl")
+    resume = f"focuscrawl crawl --out {folder}"
+    if status.state in ("running", "paused"):
+        steps.append(f"focuscrawl {'resume' if status.state == 'paused' else 'stop'} {folder}")
+    elif not status.queued and not status.to_retry:
+        steps.append(f"{resume} --seeds URL")
+    elif status.state == "max_pages":
+        steps.append(f"{resume} --max-pages {max(2 * status.fetched, 100)}")
+    elif status.state == "max_kept":
+        steps.append(f"{resume} --max-kept {max(2 * status.kept, 100)}")
+    else:
+        steps.append(resume)
+    return steps

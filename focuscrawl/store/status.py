@@ -1,0 +1,92 @@
+"""How a crawl stands, read from its folder without a pass over its URLs or pages."""
+
+import sqlite3
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from focuscrawl.config.given import from_json
+from focuscrawl.config.options import Options
+from focuscrawl.frontier.contract import HORIZON, State
+from focuscrawl.store.folder import Folder, read_meta
+
+HOSTS_LISTED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class HostTrouble:
+    origin: str
+    problem: str
+    set_aside: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    state: str  # running, paused, killed, or why the last run stopped
+    fetched: int
+    kept: int
+    harvest: float
+    topics: dict[str, int]  # kept pages
+    queued: int
+    in_progress: int
+    to_retry: int
+    failed: int
+    refused: int
+    out_of_scope: int
+    hosts_set_aside: int
+    troubled_hosts: list[HostTrouble]
+    started_at: str | None  # of the last run
+    stopped_at: str | None
+    bloom: str | None
+    options: dict[str, Any]  # those that were given
+
+
+def read_status(folder: Folder) -> Status:
+    with folder.reading() as db:
+        return status_of(db, folder.is_running())
+
+
+def saved_options(db: sqlite3.Connection) -> Options:
+    return Options(**from_json(read_meta(db, "options", {})))
+
+
+def status_of(db: sqlite3.Connection, running: bool) -> Status:
+    run = read_meta(db, "run", {})
+    state = run.get("state", "killed")
+    if state in ("running", "paused") and not running:
+        state = "killed"
+    urls = dict(db.execute("SELECT state, urls FROM tally"))
+    kept = dict(db.execute("SELECT topic, pages FROM kept"))
+    fetched = int(db.execute("SELECT total(pages) FROM lanes").fetchone()[0])
+    troubled = """FROM origins LEFT JOIN hosts USING (host)
+        WHERE (problem IS NOT NULL OR crawl_delay > :horizon)"""
+    aside = "max(origins.next_at, coalesce(hosts.next_at, 0)) > :now + :horizon"
+    times = {"now": run.get("stopped", time.time()), "horizon": HORIZON}
+    hosts = db.execute(
+        f"""SELECT origin, coalesce(problem, printf('Crawl-delay of %g s', crawl_delay)), {aside}
+            {troubled} ORDER BY 3 DESC, 1 LIMIT {HOSTS_LISTED}""",
+        times,
+    )
+    return Status(
+        state=state,
+        fetched=fetched,
+        kept=kept.get("", 0),
+        harvest=round(kept.get("", 0) / max(fetched, 1), 4),
+        topics={topic.name: kept.get(topic.name, 0) for topic in saved_options(db).topics},
+        queued=urls[State.QUEUED] + (0 if running else urls[State.LEASED]),
+        in_progress=urls[State.LEASED] if running else 0,
+        to_retry=urls[State.WAITING],
+        failed=urls[State.FAILED],
+        refused=urls[State.REFUSED],
+        out_of_scope=urls[State.OUT_OF_SCOPE],
+        troubled_hosts=[HostTrouble(origin, why, bool(is_aside)) for origin, why, is_aside in hosts],
+        hosts_set_aside=db.execute(f"SELECT count(*) {troubled} AND {aside}", times).fetchone()[0],
+        started_at=_iso(run.get("started")),
+        stopped_at=_iso(run.get("stopped")),
+        bloom=read_meta(db, "bloom"),
+        options=read_meta(db, "options", {}),
+    )
+
+
+def _iso(timestamp: float | None) -> str | None:
+    return None if timestamp is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))

@@ -1,0 +1,131 @@
+"""The WARC 1.1 files of a crawl folder, one gzip member per record.
+
+The order that survives a crash: append, `sync`, then commit the transaction that `sync` wrote the
+file's length into. Opening the archive cuts each file back to its committed length.
+"""
+
+import gzip
+import io
+import os
+import re
+import sqlite3
+from base64 import b32encode
+from contextlib import suppress
+from datetime import datetime
+from hashlib import sha1
+from http import HTTPStatus
+from pathlib import Path
+from typing import BinaryIO
+
+from fastwarc.warc import WarcRecord, WarcRecordType
+
+from focuscrawl import __version__
+from focuscrawl.disk import sync_directory
+from focuscrawl.store.records import Capture
+
+FILE_SIZE = 10**9  # the size at which a new file is begun, as the standard suggests
+_NAME = re.compile(r"pages-(\d+)\.warc\.gz")
+_STALE_HEADERS = (b"content-length", b"transfer-encoding")
+_GZIP_LEVEL = 3
+
+
+class Archive:
+    def __init__(self, folder: Path, db: sqlite3.Connection, file_size: int = FILE_SIZE) -> None:
+        self._folder = folder
+        self._db = db
+        self._file_size = file_size
+        self._file: BinaryIO | None = None
+        self._name = ""
+        self._unsynced = False
+        self.cut_back()
+
+    def append(self, capture: Capture, fetched_at: datetime) -> tuple[str, int]:
+        """Add a response record, and return its file and offset."""
+        file = self._file
+        if file is None or file.tell() >= self._file_size:
+            file = self._next_file()
+        offset = file.tell()
+        file.write(_response_record(capture, fetched_at))
+        self._unsynced = True
+        return self._name, offset
+
+    def sync(self) -> None:
+        if self._file is not None and self._unsynced:
+            self._file.flush()
+            os.fsync(self._file.fileno())
+            size = self._file.tell()
+            self._db.execute("INSERT OR REPLACE INTO warcs VALUES (?, ?)", (self._name, size))
+            self._unsynced = False
+
+    def cut_back(self) -> None:
+        """Drop whatever no committed transaction knows of."""
+        self.close()
+        sizes = dict(self._db.execute("SELECT name, size FROM warcs"))
+        for path in self._folder.iterdir():
+            if not _NAME.fullmatch(path.name):
+                continue
+            if path.name not in sizes:
+                path.unlink()
+            elif path.stat().st_size > sizes[path.name]:
+                os.truncate(path, sizes[path.name])
+
+    def close(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):  # anything still buffered is uncommitted
+                self._file.close()
+        self._file, self._unsynced = None, False
+
+    def _next_file(self) -> BinaryIO:
+        self.sync()
+        self.close()
+        name, size = self._db.execute("SELECT max(name), size FROM warcs").fetchone()
+        # The last file is continued, unless it is full or its owner has taken it away.
+        path = self._folder / (name or "")
+        if name and size < self._file_size and path.exists() and path.stat().st_size == size:
+            self._name, self._file = name, path.open("ab")
+            return self._file
+        last = _NAME.fullmatch(name or "")
+        self._name = f"pages-{int(last[1]) + 1 if last else 1:05}.warc.gz"
+        self._file = (self._folder / self._name).open("xb")
+        self._file.write(_info_record(self._name))
+        sync_directory(self._folder)
+        return self._file
+
+
+def _info_record(name: str) -> bytes:
+    fields = f"software: focuscrawl/{__version__}\r\nformat: WARC File Format 1.1\r\n"
+    headers = {"WARC-Filename": name, "Content-Type": "application/warc-fields"}
+    return _record(WarcRecordType.warcinfo, headers, fields.encode())
+
+
+def _response_record(capture: Capture, fetched_at: datetime) -> bytes:
+    # The body is stored whole and decompressed, so the headers must say so.
+    phrase = HTTPStatus(capture.status).phrase if capture.status in list(HTTPStatus) else ""
+    lines = [f"{capture.protocol} {capture.status} {phrase}".encode()]
+    lines += [
+        name + b": " + value.replace(b"\r", b" ").replace(b"\n", b" ")
+        for name, value in capture.headers
+        if name.lower() not in _STALE_HEADERS
+    ]
+    lines += [b"Content-Length: %d" % len(capture.body), b"", capture.body]
+    digest = b32encode(sha1(capture.body, usedforsecurity=False).digest()).decode()
+    headers = {
+        "WARC-Date": fetched_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        "WARC-Target-URI": capture.url,
+        "WARC-Payload-Digest": f"sha1:{digest}",
+        "Content-Type": "application/http; msgtype=response",
+    }
+    if capture.address:
+        headers["WARC-IP-Address"] = capture.address
+    return _record(WarcRecordType.response, headers, b"\r\n".join(lines))
+
+
+def _record(kind: WarcRecordType, headers: dict[str, str], block: bytes) -> bytes:
+    record = WarcRecord()
+    record.init_headers(record_type=kind)
+    for name, value in headers.items():
+        record.headers[name] = value
+    record.set_bytes_content(block)
+    plain = io.BytesIO()
+    record.write(plain, checksum_data=True)
+    return gzip.compress(plain.getbuffer(), _GZIP_LEVEL, mtime=0)
