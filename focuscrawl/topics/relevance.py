@@ -1,7 +1,7 @@
 """Judge a page from its reading. This runs on the event loop, and loads no dictionary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from focuscrawl.topics.model import Topic, Verdict
@@ -30,11 +30,13 @@ class LinkMatch(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What a `Reader` measured on one page, by topic name."""
+    """What a `Reader` measured on one page."""
 
-    matches: dict[str, Match]
-    # By position in `Page.links`. Links that mention no keyword are left out.
-    links: dict[str, dict[int, LinkMatch]]
+    matches: dict[str, Match]  # by topic name
+    # By topic name, then position in `Page.links`. Links that mention no keyword are left out.
+    links: dict[str, dict[int, LinkMatch]] = field(default_factory=dict)
+    # For each link, 0..1: how far its anchor names something specific that this page is about.
+    closeness: Sequence[float] = ()
 
 
 def judge(reading: Reading, topics: Sequence[Topic]) -> dict[str, Verdict]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.folding import HAN_RUN
-from focuscrawl.topics.relevance import NO_MATCH, Match
+from focuscrawl.topics.relevance import NO_MATCH, Match, to_score
 
 # Terms seen once grow with a page's length while keywords grow faster, so a full logarithm
 # would mark long pages down; raw counts would let one repeated word decide.
@@ -21,6 +21,22 @@ class Vector:
         self.counts = counts
         weights = [count**TF_POWER * idf(term, RAREST) for term, count in counts.items()]
         self.length = math.hypot(padding, *weights)
+
+
+class Anchor:
+    """A link's text, made ready to compare with each page that holds it."""
+
+    def __init__(self, vector: Vector) -> None:
+        idf = {term: load_idf().get(term, RAREST) for term in vector.counts}
+        self._weights = {term: weight**2 / vector.length for term, weight in idf.items()}
+        self._rarity = max(idf.values(), default=0.0) / RAREST
+
+    def closeness(self, page: Vector) -> float:
+        """High for rare words that the page dwells on; low for asides and household names."""
+        if page.counts.keys().isdisjoint(self._weights):
+            return 0.0
+        cosine = sum(_products(self._weights, page).values()) / page.length
+        return math.sqrt(to_score(cosine) * self._rarity)
 
 
 class Query:

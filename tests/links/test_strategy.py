@@ -35,6 +35,12 @@ def test_a_relevant_parent_raises_a_link():
     assert rank("彗星与行星", ("更多", ""))[0].score > rank("面包与烤箱", ("更多", ""))[0].score
 
 
+def test_a_link_to_what_the_page_dwells_on_beats_an_aside():
+    text = "The comet Halley was seen from England. Halley returns often, and Halley is bright."
+    subject, aside, unrelated = rank(text, ("Halley", ""), ("England", ""), ("Privacy", ""))
+    assert subject.score > aside.score > unrelated.score > 0
+
+
 def test_a_good_anchor_leads_out_of_an_irrelevant_page():
     assert rank("Bread", ("行星", ""))[0].score > rank("Bread", ("面包", ""))[0].score == 0
 
@@ -44,9 +50,9 @@ def test_each_link_goes_to_the_topic_that_likes_it_best():
     assert [link.topic for link in ranked] == ["sky", "baking"]
 
 
-def test_the_reason_gives_the_three_parts():
+def test_the_reason_gives_every_part():
     (link,) = rank("Bread", ("comet", "bread"))
-    assert re.fullmatch(r"parent 0\.00, anchor 0\.[1-9]\d, context 0\.00", link.reason)
+    assert re.fullmatch(r"parent 0\.00, anchor 0\.[1-9]\d, context 0\.00, share 0\.20", link.reason)
 
 
 def test_unread_links_take_the_parent_alone():

@@ -89,7 +89,7 @@ def test_each_topic_has_its_own_verdict():
     assert {name: v.kept for name, v in verdicts.items()} == {"sky": False, "baking": True}
 
 
-def test_links_are_read_only_on_request_and_only_matches_are_sent():
+def test_links_are_read_only_on_request_and_take_few_bytes():
     links = [Link(f"https://example.org/{n}", "next", "", True) for n in range(500)]
     links[7] = Link("https://example.org/c", "comets", "", True)
     reader = Reader([Topic("sky", ENGLISH)])
@@ -97,7 +97,7 @@ def test_links_are_read_only_on_request_and_only_matches_are_sent():
     reading = reader.read(page(SKY, links=links), links=True)
     assert list(reading.links["sky"]) == [7]
     assert pickle.loads(pickle.dumps(reading)) == reading
-    assert len(pickle.dumps(reading)) < 500
+    assert len(pickle.dumps(reading)) < 5 * len(links)
 
 
 def test_the_background_knows_both_languages():
