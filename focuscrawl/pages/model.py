@@ -22,3 +22,4 @@ class Page:
     links: tuple[Link, ...]  # in document order, each URL once
     nofollow: bool = False  # the robots meta tag asks that the links be left alone
     noindex: bool = False  # the robots meta tag asks that the page not be kept
+    cut: str | None = None  # the limit that part of the page was lost to

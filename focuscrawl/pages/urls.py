@@ -3,17 +3,28 @@
 import re
 import string
 from hashlib import blake2b
+from urllib.parse import quote_from_bytes
 
-from ada_url import join_url, normalize_url
+from ada_url import join_url
+
+from focuscrawl.pages.charsets import CODECS
+from focuscrawl.pages.limits import MAX_URL_LENGTH
 
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NON_ASCII = re.compile(r"[^\0-\x7f]")
+# A path in which the standard finds nothing to escape, and no `.` or `..` to resolve.
+_PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~%,()+-]*+(?:/|\Z))++", re.ASCII)
 
 
 def normalize(href: str, base: str | None = None) -> str | None:
     """Return the absolute http(s) URL with no fragment or credentials, or None if there is none."""
+    if not href.isascii():
+        href = _SURROGATE.sub("\ufffd", href)
     try:
-        url = normalize_url(href) if base is None else join_url(base, href)
+        # No relative address resolves against `about:blank`.
+        url = join_url(base or "about:blank", href)
     except ValueError:
         return None
     if not url.startswith(("http://", "https://")):
@@ -23,6 +34,42 @@ def normalize(href: str, base: str | None = None) -> str | None:
         scheme, _, authority, rest = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
     return url
+
+
+class Resolver:
+    """Resolves the links of one page. `base` is normalised, or None for a page that has no URL."""
+
+    def __init__(self, base: str | None, encoding: str = "utf-8") -> None:
+        # Every relative link would repeat an overlong base, only to be refused.
+        self._base = base if base and len(base) <= MAX_URL_LENGTH else None
+        self._origin = origin_of(self._base) if self._base else ""
+        self._folder = (self._base or "").partition("?")[0].rpartition("/")[0] + "/"
+        self._codec = None if encoding.startswith("utf-") else CODECS[encoding]
+        self._resolved: dict[str, str | None] = {}
+
+    def resolve(self, href: str) -> str | None:
+        """Like `normalize`, but with the query in the page's encoding, and None if too long."""
+        href, mark, _ = href.partition("#")
+        if self._base and _PLAIN_PATH.fullmatch(href):
+            url = (self._origin if href[0] == "/" else self._folder) + href
+            return url if len(url) <= MAX_URL_LENGTH else None
+        # The mark stays, because spaces before it are part of the address.
+        href += mark
+        if href not in self._resolved:
+            self._resolved[href] = self._resolve_in_full(href)
+        return self._resolved[href]
+
+    def _resolve_in_full(self, href: str) -> str | None:
+        if len(href) > 2 * MAX_URL_LENGTH:
+            return None
+        if self._codec and not href.isascii():
+            path, mark, query = href.partition("?")
+            href = path + mark + _NON_ASCII.sub(self._encoded, query)
+        url = normalize(href, self._base)
+        return url if url and len(url) <= MAX_URL_LENGTH else None
+
+    def _encoded(self, character: re.Match[str]) -> str:
+        return quote_from_bytes(character[0].encode(self._codec or "utf-8", "xmlcharrefreplace"))
 
 
 def origin_of(url: str) -> str:

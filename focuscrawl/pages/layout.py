@@ -1,0 +1,150 @@
+"""A page as a reader meets it: lines of text, the boxes around them, and the anchors in them.
+
+A position is an index into `Markup.tags`. The patterns here read the letters of `tags.py`.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from focuscrawl.pages.hints import Hint
+from focuscrawl.pages.markup import one_line, preformatted, unescape
+from focuscrawl.pages.parsing import Markup
+from focuscrawl.pages.tags import letters_of
+
+_ANCHOR = re.compile("[ah][^aAh]*")
+_ANCHOR_WITH_BLOCKS = re.compile("a[.xn]*+[^aAh]+")
+_HIDDEN = re.compile("[xh]")
+_NOTE = re.compile("n")
+_DATA_ROW = re.compile(r"r[^r0-5p\]R]*+R")
+# A block with no other inside it, or else any one tag that ends a line.
+_BOUNDARY = re.compile(r"[0-5dcrp](?:[.aAnxh]*+[\]DCRP])?|[\]DCRP|]")
+_HINTS = {str(hint.value): hint for hint in Hint}
+_MAX_ROW_LENGTH = 600  # a longer table row is page layout, and not data
+
+
+@dataclass(slots=True)
+class Line:
+    text: str
+    linked: float  # the share of it that is anchor text
+    block: int  # position of the innermost block around it
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Box:
+    """A block element that holds several lines, or has a hint and holds one."""
+
+    hint: Hint
+    position: int
+    first: int  # its range in `Layout.lines`
+    end: int
+
+    def holds(self, line: int | None) -> bool:
+        return line is not None and self.first <= line < self.end
+
+
+class Layout(NamedTuple):
+    tags: list[str]
+    texts: list[str]  # the visible text after each tag, still escaped
+    lines: list[Line]
+    boxes: list[Box]  # each comes after the boxes inside it
+    anchors: list[tuple[int, int]]  # positions of their start and end tags
+    notes: list[int]  # positions of meta, base, frame and the like
+
+    def element(self, position: int) -> str:
+        """Return the name of the element that starts at a position."""
+        return self.tags[position][:20].partition(" ")[0]
+
+
+def lay_out(markup: Markup) -> Layout:
+    """Group a parsed page into lines and boxes."""
+    letters = letters_of(markup.tags)
+    layout = _lay_out(markup, letters, _visible(markup, letters))
+    # Hidden text is better than none: the page may be one button, or wait for a script.
+    return layout if layout.lines else _lay_out(markup, letters, markup.texts.copy())
+
+
+def _lay_out(markup: Markup, letters: str, texts: list[str]) -> Layout:
+    anchors = [anchor.span() for anchor in _ANCHOR.finditer(letters)]
+    notes = [note.start() for note in _NOTE.finditer(letters)]
+    layout = Layout(markup.tags, texts, [], [], anchors, notes)
+
+    def keep_words_apart(run: re.Match[str]) -> None:
+        for position, letter in enumerate(run[0], run.start()):
+            if letter not in ".aAxhn":
+                texts[position] = " " + texts[position]
+
+    def as_one_line(row: re.Match[str]) -> str:
+        start, end = row.span()
+        if len("".join(texts[start:end])) > _MAX_ROW_LENGTH:
+            return row[0]
+        keep_words_apart(row)
+        return "r" + "." * (end - start - 2) + "R"
+
+    for card in _ANCHOR_WITH_BLOCKS.finditer(letters):
+        keep_words_apart(card)
+    _fill(layout, _DATA_ROW.sub(as_one_line, letters))
+    return layout
+
+
+def _visible(markup: Markup, letters: str) -> list[str]:
+    """Return the texts, with those of hidden inline elements blanked."""
+    tags, texts = markup.tags, markup.texts.copy()
+    end = 0
+    for hidden in _HIDDEN.finditer(letters):
+        if (start := hidden.start()) < end:
+            continue
+        name = tags[start].partition(" ")[0]
+        closer, opener = f"/{name}", f"{name} "
+        depth = 0
+        for end in range(start, len(tags)):
+            tag = tags[end]
+            depth += -1 if tag == closer else tag == name or tag.startswith(opener)
+            if not depth:
+                break
+        texts[start:end] = [""] * (end - start)
+    return texts
+
+
+def _fill(layout: Layout, letters: str) -> None:
+    """Add the lines and boxes. This is the hottest loop of a crawl, so it calls little."""
+    texts, lines, boxes = layout.texts, layout.lines, layout.boxes
+    anchor_lengths = [0] * len(texts)
+    for start, end in layout.anchors:
+        anchor_lengths[start:end] = map(len, map(str.strip, texts[start:end]))
+
+    def add_line(raw: str, block: int, start: int, end: int) -> None:
+        text = unescape(raw) if "&" in raw else raw
+        text = preformatted(text) if in_pre or letters[block] == "p" else one_line(text)
+        if text:
+            linked = sum(anchor_lengths[start:end])
+            share = linked and min(linked / (len(text) + 4 * raw.count("&")), 1.0)
+            lines.append(Line(text, share, block, start, end))
+
+    blocks = [(0, 0)]  # the open ones, each with its position and its first line
+    start = in_pre = 0
+    for boundary in _BOUNDARY.finditer(letters):
+        position, after = boundary.span()
+        raw = texts[start] if position - start == 1 else "".join(texts[start:position])
+        if raw and not raw.isspace():
+            add_line(raw, blocks[-1][0], start, position)
+        start = after - 1
+        letter = letters[position]
+        if start > position:
+            raw = "".join(texts[position:start])
+            if raw and not raw.isspace():
+                first = len(lines)
+                add_line(raw, position, position, start)
+                if letter in "12345":
+                    boxes.append(Box(_HINTS[letter], position, first, len(lines)))
+        elif letter in "]DCRP":
+            opened, first = blocks.pop() if len(blocks) > 1 else blocks[0]
+            in_pre -= letters[opened] == "p"
+            if len(lines) > first + (letters[opened] not in "12345"):
+                hint = _HINTS.get(letters[opened], Hint.NONE)
+                boxes.append(Box(hint, opened, first, len(lines)))
+        elif letter != "|":
+            in_pre += letter == "p"
+            blocks.append((position, len(lines)))

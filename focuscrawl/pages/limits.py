@@ -1,0 +1,16 @@
+"""The bounds that keep the cost of a page linear in its size."""
+
+MAX_TAGS = 500_000  # the rest of the page is not read
+MAX_MARKUP = 30_000_000  # characters that the parser's repairs may swell a long page to
+MAX_LINKS = 20_000  # distinct URLs; later ones are left out
+MAX_URL_LENGTH = 2_048  # after normalising; longer links are left out
+MAX_ATTRIBUTES = 256  # a tag is closed after this many
+MAX_SCRIPT_LENGTH = 2_000  # a longer script is an application, and not a redirect
+MAX_TITLE_LENGTH = 300
+MAX_ANCHOR_LENGTH = 150
+MAX_CONTEXT_LENGTH = 150
+
+# An HTML parser searches its open elements at most tags, so its time is quadratic in nesting.
+# It gets this many tags at once, and this many open elements are carried over to the next lot.
+TAGS_PER_SLICE = 10_000
+MAX_CARRIED_DEPTH = 256

@@ -1,0 +1,185 @@
+"""Tell a page's main text from everything around it.
+
+1. What the markup calls furniture is set aside.
+2. Prose counts for a box, links and furniture count against it, and the best box wins.
+3. That box grows to the document of which it is only a table, a post or an introduction.
+4. The headline, bylines, notices and lists of other pages are trimmed from it.
+
+Sizes are in bytes of UTF-8, which weighs a Han character at about its worth in letters.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, compress
+from typing import NamedTuple
+
+from focuscrawl.pages.furniture import without_furniture
+from focuscrawl.pages.hints import Hint
+from focuscrawl.pages.layout import Box, Layout
+from focuscrawl.pages.markup import attribute
+from focuscrawl.pages.trimming import trim
+
+_LABEL = 50  # text of this size counts half, since short lines are often labels
+_LINK_COST = 0.5
+_FURNITURE_COST = 0.1
+_LINE_COST = 10
+_PURITY = 2
+_TEASER = 400
+_LITTLE = 25
+_INTRODUCTION = 400
+_BONUS = {Hint.BODY: 1.4, Hint.CONTENT: 1.03}
+_PARTS = frozenset(("p", "pre", "table", "tr", "ul", "ol", "li", "dl", "dd", "blockquote"))
+_FLOW = frozenset(("p", "pre", "h2", "h3", "h4", "h5", "h6"))
+_POST = re.compile(r"post|reply|message|floor|answer|comment", re.IGNORECASE)
+_MAX_GROWTH = 12  # levels
+
+
+class MainText(NamedTuple):
+    """Two verdicts on each line. Of a page that has any lines, some are in the text."""
+
+    text: list[bool]
+    region: list[bool]  # the same, and the lists of links within or just after it
+
+
+def find_main_text(layout: Layout, headline: int | None) -> MainText:
+    """Choose the lines of the main text. `headline` is the one that shows the page's title."""
+    lines = layout.lines
+    sizes = [len(line.text.encode()) for line in lines]
+    plain = [size * (1 - line.linked) for line, size in zip(lines, sizes, strict=True)]
+    prose = [size * size / (size + _LABEL) for size in plain]
+    weights = [amount + 0.1 * size for amount, size in zip(prose, sizes, strict=True)]
+    region = without_furniture(layout, weights, headline)
+    if True not in region:
+        region = [True] * len(lines)
+    worth = _worth(layout, sizes, prose, region)
+    if box := _best_box(layout, worth, headline):
+        box = _grown(layout, box, worth, region, headline)
+        region[: box.first] = [False] * box.first
+        region[box.end :] = [False] * (len(lines) - box.end)
+    text = trim(layout, region, sizes, headline)
+    if True not in text:
+        return MainText(region, region)
+    start = text.index(True)
+    return MainText(text, [False] * start + region[start:])
+
+
+def _worth(layout: Layout, sizes: list[int], prose: list[float], kept: list[bool]) -> list[float]:
+    worth = []
+    after_link = False
+    for line, size, amount, keep in zip(layout.lines, sizes, prose, kept, strict=True):
+        if not keep:
+            worth.append(-_FURNITURE_COST * min(size, 200))
+        elif line.linked > 0.7:
+            worth.append(0.0 if layout.element(line.block) == "tr" else -_LINK_COST * size)
+        else:
+            # A short paragraph under a linked heading is a teaser for another page.
+            worth.append(amount * (0.2 if after_link and size < _TEASER else 1))
+        after_link = line.linked > 0.9 and size > 25
+    return worth
+
+
+def _best_box(layout: Layout, worth: list[float], headline: int | None) -> Box | None:
+    """Return the box that is richest in prose, or None for a page with next to none."""
+    gains = [0.0, *accumulate([amount if amount > 0 else 0.0 for amount in worth])]
+    losses = [
+        0.0,
+        *accumulate([0.0 if amount > _LINE_COST else _LINE_COST - amount for amount in worth]),
+    ]
+
+    def score(box: Box) -> float:
+        gain, loss = gains[box.end] - gains[box.first], losses[box.end] - losses[box.first]
+        total = gain * (gain / (gain + loss + 1)) ** _PURITY * _BONUS.get(box.hint, 1.0)
+        if headline is None:
+            return total
+        if box.end <= headline:
+            return total * 0.3
+        return total / (1 + max(box.first - headline, 0) / 100)
+
+    best = max(layout.boxes, key=score, default=None)
+    if best is None or score(best) < (0 if best.hint is Hint.BODY else _LITTLE):
+        marked = (box for box in layout.boxes if _is_main_element(layout, box))
+        return next(marked, None)
+    return best
+
+
+def _is_main_element(layout: Layout, box: Box) -> bool:
+    return layout.element(box.position) == "main" or ' role="main"' in layout.tags[box.position]
+
+
+def _grown(
+    layout: Layout, best: Box, worth: list[float], kept: list[bool], headline: int | None
+) -> Box:
+    """Widen the best box for as long as what lies around it is more of the same document."""
+    introduction = best.hint is not Hint.BODY and sum(worth[best.first : best.end]) < _INTRODUCTION
+    enough = 1 if introduction else 2
+    # Around a `div` or a cell, rows and tables are the layout of the page.
+    is_part = layout.element(best.position) in _PARTS
+    box = inner = best
+    for _, (outer, children) in zip(range(_MAX_GROWTH), _ancestors(layout, best), strict=False):
+        same_text = inner.end - inner.first <= box.end - box.first + 1
+        if (
+            (same_text and is_part and layout.element(inner.position) in _PARTS)
+            or (same_text and _own_paragraphs(layout, inner, outer, children, kept) >= enough)
+            or (not inner.holds(headline) and _is_post(layout, inner, children, worth))
+            or (introduction and _introduces_list(layout, best, outer, kept, headline))
+        ):
+            box = outer
+        if outer.holds(headline):
+            introduction = False
+        inner = outer
+    return box
+
+
+def _ancestors(layout: Layout, box: Box) -> Iterator[tuple[Box, list[Box]]]:
+    """Yield the boxes around one, from the inside out, each with the boxes directly in it."""
+    unclaimed: list[Box] = []
+    for outer in layout.boxes:
+        children = []
+        while unclaimed and unclaimed[-1].position > outer.position:
+            children.append(unclaimed.pop())
+        unclaimed.append(outer)
+        if outer.position < box.position and box.end <= outer.end:
+            yield outer, children
+
+
+def _own_paragraphs(
+    layout: Layout, inner: Box, outer: Box, children: list[Box], kept: list[bool]
+) -> int:
+    """Count the paragraphs and headings directly in `outer`, if `inner` may be one of them."""
+    if inner.hint is Hint.BODY or layout.element(inner.position) in ("article", "main"):
+        return 0
+    own = set(range(outer.first, outer.end))
+    for child in children:
+        own.difference_update(range(child.first, child.end))
+    lines = (layout.lines[n] for n in own if kept[n])
+    return sum(layout.element(line.block) in _FLOW and line.linked < 0.5 for line in lines)
+
+
+def _is_post(layout: Layout, box: Box, siblings: list[Box], worth: list[float]) -> bool:
+    """Say whether `box` is one of a run of posts that are marked up alike."""
+    names = _post_names(layout, box)
+    return bool(names) and any(
+        other is not box
+        and names & _post_names(layout, other)
+        and max(worth[other.first : other.end]) > 0
+        for other in siblings
+    )
+
+
+def _post_names(layout: Layout, box: Box) -> set[str]:
+    tag = layout.tags[box.position]
+    names = f"{attribute(tag, 'class')} {attribute(tag, 'id')}".split()
+    return {name.rstrip("0123456789") for name in names if _POST.search(name)}
+
+
+def _introduces_list(
+    layout: Layout, best: Box, outer: Box, kept: list[bool], headline: int | None
+) -> bool:
+    """Say whether `best` is a few words at the top of a hub, whose content is its links."""
+    if headline is not None and not outer.holds(headline):
+        return False
+    below = list(compress(layout.lines[best.end : outer.end], kept[best.end : outer.end]))
+    linked = sum(len(line.text) * line.linked for line in below)
+    own = sum(len(line.text) for line in layout.lines[best.first : best.end])
+    has_links = sum(line.linked > 0 for line in below)
+    return linked > own and has_links > 0.7 * len(below)

@@ -1,0 +1,126 @@
+"""Parse a page as a browser does, and give the tree back as a flat run of tags and texts.
+
+Walking the parser's tree from Python costs twenty times the parse. Its serialised form is as good
+and far cheaper to read: every element is closed, names are in lower case, values stand in double
+quotes, and `<` and `>` are escaped in text and values alike.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from resiliparse.parse.html import HTMLTree
+
+from focuscrawl.pages.guards import defuse
+from focuscrawl.pages.limits import (
+    MAX_CARRIED_DEPTH,
+    MAX_MARKUP,
+    MAX_SCRIPT_LENGTH,
+    MAX_TAGS,
+    TAGS_PER_SLICE,
+)
+
+# Comments, and the elements whose content is not markup. The end of the page ends them too.
+_NOT_MARKUP = re.compile(
+    r"<(?:!--(?:[^>]++|(?<!--)>)*+"
+    r"|((script|style|iframe|noframes|noembed|xmp|plaintext)(?: [^>]*+)?)>"
+    r"((?:[^<]++|<(?!/\2>))*+)[^>]*+)>?"
+)
+_CODE = re.compile(r"<(script|style)(?: [^<>]*+)?>")
+_TAG = re.compile(r"<([^>]*)>?")
+_END_TAG = re.compile(r"</([^>]+)>")
+_CUT = "<!--focuscrawl:cut-->"
+
+
+class Markup(NamedTuple):
+    tags: list[str]  # in document order, without their angle brackets
+    texts: list[str]  # the text after each tag, escaped
+    scripts: list[tuple[str, str]]  # the start tag and the content of each
+    complete: bool  # false if a limit cut the page short
+
+
+def parse(html: str) -> Markup:
+    """Parse any text at all, in time that is linear in its length."""
+    html, scripts = _without_code(html)
+    count = html.count("<")
+    html = defuse(html, count)
+    page = _serialised(html) if count <= TAGS_PER_SLICE else "".join(_in_slices(html))
+    complete = count <= MAX_TAGS and len(page) <= MAX_MARKUP
+
+    def set_aside(found: re.Match[str]) -> str:
+        tag, name, content = found.groups()
+        if name in ("xmp", "plaintext"):
+            return f"<pre>{escape(content.partition('</plaintext>')[0], quote=False)}</pre>"
+        if name == "script":
+            scripts.append((tag, content))
+        return f"<{tag}>" if name == "iframe" else ""
+
+    page = _NOT_MARKUP.sub(set_aside, page[:MAX_MARKUP])
+    tokens = page.replace(">", "<").split("<")
+    if len(tokens) != 2 * page.count(">") + 1:
+        # A `<` in the name of a tag or an attribute has upset the quick way.
+        tokens = _TAG.split(page)
+    return Markup(tokens[1::2], tokens[2::2], scripts, complete)
+
+
+def _without_code(html: str) -> tuple[str, list[tuple[str, str]]]:
+    """Empty the long scripts and styles, which are half of a modern page, before anything else.
+
+    This is only a short cut, so it passes over any that might be inside a comment or a value.
+    """
+    pieces, scripts = [], []
+    done = position = 0
+    while start := _CODE.search(html, position):
+        position = html.find(f"</{start[1]}", start.end())
+        if position < 0:
+            break
+        if position - start.end() <= MAX_SCRIPT_LENGTH:
+            continue
+        code = html[start.end() : position]
+        after_tag = html[max(start.start() - 80, 0) : start.start()].rstrip().endswith(">")
+        if after_tag and "-->" not in code and "</S" not in code:
+            pieces.append(html[done : start.end()])
+            done = position
+            if "ld+json" in start[0]:
+                scripts.append(('script type="application/ld+json"', code))
+    return "".join([*pieces, html[done:]]), scripts
+
+
+def _serialised(html: str) -> str:
+    tree = HTMLTree.parse(html)
+    root = tree.document.first_element_child if tree.document else None
+    return root.html if root else ""
+
+
+def _in_slices(html: str) -> Iterator[str]:
+    """Parse a long page a slice at a time, each inside the elements that the last left open."""
+    starts = islice(re.finditer("<", html), TAGS_PER_SLICE, MAX_TAGS + 1, TAGS_PER_SLICE)
+    ends = [start.start() for start in starts]
+    if len(ends) * TAGS_PER_SLICE < MAX_TAGS:
+        ends.append(len(html))
+    opening = closing = comment = ""
+    length = 0
+    for start, end in pairwise([0, *ends]):
+        # A comment goes into the innermost open element, so only end tags can follow this one.
+        done, cut, rest = _serialised(opening + comment + html[start:end] + _CUT).rpartition(_CUT)
+        if not cut:
+            done, rest = rest, ""
+        resumed = opening.replace("<html><body>", "<html><head></head><body>") + comment
+        if done.startswith(resumed):
+            yield done[len(resumed) :]
+        else:
+            yield ("-->" if comment else "") + closing + done
+        in_comment = done.rfind("<!--") > max(done.rfind("-->"), done.rfind("</script>"))
+        comment = "<!--" if in_comment else ""
+        names = _END_TAG.findall(rest)
+        if len(names) > MAX_CARRIED_DEPTH:
+            yield rest
+            names = []
+        opening = "".join(f"<{name}>" for name in reversed(names))
+        closing = "".join(f"</{name}>" for name in names)
+        length += len(done) - len(resumed) + len(rest)
+        if length > 2 * MAX_MARKUP:
+            break
+    yield ("-->" if comment else "") + closing

@@ -1,0 +1,63 @@
+"""One letter for each tag, so that regular expressions can read the structure of a page.
+
+.     means nothing for layout         a A   start and end of a link
+x     starts a hidden inline element   h     starts a link that is hidden
+|     line break                       n     note: names a link or describes the page
+d D   plain `div`                      c C   plain table cell
+r R   plain table row                  p P   preformatted text
+0-5   starts another block, or one of those above that has a hint; the digit is its `Hint`
+]     ends another block
+"""
+
+from focuscrawl.pages.hints import block_hint, is_hidden_inline
+
+_BLOCKS = """address article aside blockquote body caption center dd details dialog dir dl dt
+    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup html legend li
+    main marquee menu nav noscript ol p section summary table ul"""
+_VOID = "basefont bgsound col embed img input keygen link param source track wbr"
+_PAIRS = {
+    **dict.fromkeys(_BLOCKS.split(), "0]"),
+    **dict.fromkeys(_VOID.split(), ".."),
+    **dict.fromkeys(("area", "base", "frame", "iframe", "meta", "time"), "n."),
+    **dict.fromkeys(("td", "th"), "cC"),
+    **dict.fromkeys(("br", "hr"), "|."),
+    **dict.fromkeys(("pre", "listing"), "pP"),
+    "a": "aA",
+    "div": "dD",
+    "tr": "rR",
+}
+_MAX_REMEMBERED = 20_000
+_MAX_REMEMBERED_LENGTH = 200
+
+
+class _Letters(dict[str, str]):
+    """Remembers the tags it has judged, since the pages of a site repeat the same ones."""
+
+    def __missing__(self, tag: str) -> str:
+        name, _, attributes = tag.partition(" ")
+        pair = _PAIRS.get(name)
+        if pair is None:
+            if name.startswith("/"):
+                letter = _PAIRS.get(name[1:], "..")[1]
+            else:
+                letter = "x" if is_hidden_inline(name, tag) else "."
+        elif (letter := pair[0]) == "a":
+            if ' href="' not in tag:
+                letter = "."
+            elif is_hidden_inline(name, tag):
+                letter = "h"
+        elif letter in "0dcr" and (hint := block_hint(name, attributes and tag)):
+            letter = "012345"[hint]
+        if len(tag) <= _MAX_REMEMBERED_LENGTH:
+            if len(self) >= _MAX_REMEMBERED:
+                self.clear()
+            self[tag] = letter
+        return letter
+
+
+_LETTERS = _Letters()
+
+
+def letters_of(tags: list[str]) -> str:
+    """Return a string with the letter of each tag at the tag's position."""
+    return "".join(map(_LETTERS.__getitem__, tags))
