@@ -35,8 +35,8 @@ class FinishedUrls:
         except MemoryError:
             raise CrawlError(f"a Bloom filter for {capacity:,} URLs does not fit memory") from None
 
-    def __contains__(self, key: bytes) -> bool:
-        return key.hex() in self._filter
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, bytes) and key.hex() in self._filter
 
     def __str__(self) -> str:
         bloom = self._filter

@@ -140,6 +140,9 @@ class Frontier(Protocol):
         A host with a gap gives no second lease until the first is `sent` or released.
         """
 
+    def held(self) -> int:
+        """Return how many leases this holder has open."""
+
     def sent(self, lease: Lease) -> None:
         """Start the host's gap early, so that its downloads can overlap."""
 

@@ -48,7 +48,9 @@ class HostTable:
         gap = max(limits.delay, host_delay or 0.0) if limits.robots else limits.delay
         busy = unsent or asking or downloads >= (1 if strained else limits.per_host)
         at = max(origin_at, host_at or 0.0)
-        return Turn(host, BLOCKED if busy and at <= now else at, gap, failures, robots_url, redirects)
+        return Turn(
+            host, BLOCKED if busy and at <= now else at, gap, failures, robots_url, redirects
+        )
 
     def rules(self, origin: str) -> str:
         row = self._run("SELECT rules FROM robots WHERE origin = ?", (origin,)).fetchone()

@@ -175,6 +175,9 @@ class SqliteFrontier:
         ).fetchone()
         return -math.inf if row is None or row[0] <= 0 else self.limits.floor * float(row[0])
 
+    def held(self) -> int:
+        return int(self._run("SELECT count(*) FROM leases").fetchone()[0])
+
     def sent(self, lease: Lease) -> None:
         if host := self._advance(lease, SENT):
             self._hosts.hold(host, self._clock() + lease.gap + _SEND_MARGIN)
@@ -185,8 +188,8 @@ class SqliteFrontier:
 
     def _advance(self, lease: Lease, stage: int) -> str | None:
         rows = self._run(
-            "UPDATE leases SET stage = :stage WHERE token = :token AND stage < :stage RETURNING host",
-            {"stage": stage, "token": lease.token},
+            "UPDATE leases SET stage = ? WHERE token = ? AND stage < ? RETURNING host",
+            (stage, lease.token, stage),
         ).fetchall()
         return str(rows[0][0]) if rows else None
 

@@ -133,7 +133,10 @@ class UrlTable:
         run = self._db.execute
         row = run("SELECT id FROM queues WHERE origin = ? AND lane = ?", (origin, lane)).fetchone()
         if row is None:
-            run("INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)", (origin, host_of(origin)))
+            run(
+                "INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)",
+                (origin, host_of(origin)),
+            )
             run("INSERT OR IGNORE INTO lanes (lane) VALUES (?)", (lane,))
             insert = "INSERT INTO queues (origin, lane) VALUES (?, ?) RETURNING id"
             (row,) = run(insert, (origin, lane)).fetchall()

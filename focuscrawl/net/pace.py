@@ -32,18 +32,21 @@ _LADDERS = {
 }
 
 
-def release_after(lease: Lease, trouble: TroubleError | None, latency: float | None) -> Release:
+def release_after(
+    lease: Lease, trouble: TroubleError | None, latency: float | None, retries: int
+) -> Release:
     """Set the host's clock. `latency` is the time to its answer, or None if it was not asked."""
     slow = latency is not None and latency > SLOW_ANSWER
     wait = 0.0 if latency is None else max(lease.gap, min(latency, LONGEST_REST) if slow else 0.0)
     if trouble is not None and trouble.kind is Kind.POSTPONED:
         return Release(max(wait, trouble.retry_after))
-    if trouble is None or trouble.kind is Kind.REFUSED:
+    if trouble is None or (trouble.kind is Kind.REFUSED and not lease.is_robots):
         return Release(wait, None if latency is None else 0, strained=slow)
 
     kind, problem = trouble.kind, trouble.reason
-    if lease.is_robots and kind in (Kind.ERROR, Kind.BUSY):
-        kind, problem = Kind.UNREACHABLE, f"robots.txt: {problem}"
+    if lease.is_robots and kind not in (Kind.UNREACHABLE, Kind.BARRED):
+        kind = Kind.BARRED if kind is Kind.REFUSED else Kind.UNREACHABLE
+        problem = f"robots.txt: {problem}"
     ladder = _LADDERS[kind]
     if kind is Kind.ERROR and lease.attempts:  # a broken page says nothing new about its host
         failures = max(lease.failures, 1)
@@ -53,7 +56,8 @@ def release_after(lease: Lease, trouble: TroubleError | None, latency: float | N
     rest = min(rest, max(ladder.longest, min(8 * lease.gap, LONGEST_REST)))
     if trouble.kind in (Kind.ERROR, Kind.BUSY):  # the server itself is struggling, on every port
         wait = max(wait, rest, trouble.retry_after)
-    origin_wait = SET_ASIDE if failures >= ladder.tries else rest
+    tries = 1 if kind is Kind.UNREACHABLE and not retries else ladder.tries
+    origin_wait = SET_ASIDE if failures >= tries else rest
     return Release(wait, failures, origin_wait, problem, strained=kind is not Kind.BARRED)
 
 

@@ -37,10 +37,17 @@ class Folder:
     def __str__(self) -> str:
         return str(self.path)
 
+    def owns(self, path: Path) -> bool:
+        """Whether writing to `path` would harm the crawl."""
+        path = path.resolve()
+        return path.is_relative_to(self.archive.resolve()) or str(path).startswith(
+            (str(self.database.resolve()), str(self.bloom.resolve()))
+        )
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Yield one consistent, read-only view, also while a crawl writes."""
-        with self.explained():
+        with self._database_explained():
             if not self.database.is_file():
                 raise CrawlError(f"{self}: not a crawl folder (it has no {self.database.name})")
             with closing(self._connect_read_only()) as db:
@@ -164,13 +171,17 @@ class Folder:
     def explained(self) -> Iterator[None]:
         """Turn the folder's disk and database errors into one line."""
         try:
-            yield
-        except BrokenPipeError:
-            raise
+            with self._database_explained():
+                yield
         except OSError as error:
             if error.errno in _NO_ROOM:
                 raise self._full() from error
             raise CrawlError(f"{error.filename or self}: {error.strerror or error}") from error
+
+    @contextmanager
+    def _database_explained(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.DatabaseError as error:
             name = getattr(error, "sqlite_errorname", "")
             if name == "SQLITE_FULL":

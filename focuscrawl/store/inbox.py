@@ -38,6 +38,17 @@ def waiting(inbox: Path) -> list[Command]:
     return commands
 
 
+def drop_stale(inbox: Path) -> None:
+    """Remove the orders that were meant for an earlier run. Its edits still count."""
+    for command in waiting(inbox):
+        if command.name in ("pause", "resume", "stop"):
+            command.path.unlink()
+
+
 def reject(path: Path, why: str) -> None:
     logger.warning("%s: %s; left as %s", path, why, path.with_suffix(".rejected").name)
     path.replace(path.with_suffix(".rejected"))
+
+
+def was_rejected(path: Path) -> bool:
+    return path.with_suffix(".rejected").exists()

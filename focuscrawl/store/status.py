@@ -8,7 +8,7 @@ from typing import Any
 from focuscrawl.config.given import from_json
 from focuscrawl.config.options import Options
 from focuscrawl.frontier.contract import HORIZON, State
-from focuscrawl.store.folder import Folder, read_meta
+from focuscrawl.store.folder import read_meta
 
 HOSTS_LISTED = 20
 
@@ -39,11 +39,6 @@ class Status:
     stopped_at: str | None
     bloom: str | None
     options: dict[str, Any]  # those that were given
-
-
-def read_status(folder: Folder) -> Status:
-    with folder.reading() as db:
-        return status_of(db, folder.is_running())
 
 
 def saved_options(db: sqlite3.Connection) -> Options:
@@ -79,7 +74,9 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
         failed=urls[State.FAILED],
         refused=urls[State.REFUSED],
         out_of_scope=urls[State.OUT_OF_SCOPE],
-        troubled_hosts=[HostTrouble(origin, why, bool(is_aside)) for origin, why, is_aside in hosts],
+        troubled_hosts=[
+            HostTrouble(origin, why, bool(is_aside)) for origin, why, is_aside in hosts
+        ],
         hosts_set_aside=db.execute(f"SELECT count(*) {troubled} AND {aside}", times).fetchone()[0],
         started_at=_iso(run.get("started")),
         stopped_at=_iso(run.get("stopped")),
@@ -89,4 +86,6 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
 
 
 def _iso(timestamp: float | None) -> str | None:
-    return None if timestamp is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
+    return (
+        None if timestamp is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
+    )

@@ -17,7 +17,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
 
-from fastwarc.warc import WarcRecord, WarcRecordType
+from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from focuscrawl import __version__
 from focuscrawl.disk import sync_directory
@@ -90,6 +90,14 @@ class Archive:
         self._file.write(_info_record(self._name))
         sync_directory(self._folder)
         return self._file
+
+
+def read_response(path: Path, offset: int) -> tuple[bytes, str]:
+    """Return the body and the Content-Type of the record at `offset`."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        record = next(iter(ArchiveIterator(file, max_header_len=2**20)))
+        return record.reader.read(), record.http_headers.get("Content-Type") or ""
 
 
 def _info_record(name: str) -> bytes:

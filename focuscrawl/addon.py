@@ -1,0 +1,113 @@
+"""The Scrapy add-on that wires a crawl. It leaves a project's other spiders as they are."""
+
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+
+from focuscrawl.net.robots import user_agent
+
+_STOCK = "scrapy.downloadermiddlewares"
+_HANDLER = "focuscrawl.runtime.handler.HttpHandler"
+
+# A user's own order for any of these wins, and None turns one off.
+_COMPONENTS = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "focuscrawl.middlewares.guards.GuardMiddleware": 90,
+        "focuscrawl.middlewares.robots.RobotsMiddleware": 110,
+        "focuscrawl.middlewares.proxy.ProxyMiddleware": 745,
+        "focuscrawl.middlewares.dns.DnsMiddleware": 940,
+        "focuscrawl.middlewares.politeness.PolitenessMiddleware": 950,
+    },
+    "ITEM_PIPELINES": {
+        "focuscrawl.pipelines.relevance.RelevancePipeline": 10,
+        "focuscrawl.pipelines.storage.StoragePipeline": 20,
+    },
+}
+# Each of these sends requests of its own, past the host's clock. The frontier does their work.
+_REPLACED = (
+    f"{_STOCK}.robotstxt.RobotsTxtMiddleware",
+    f"{_STOCK}.retry.RetryMiddleware",
+    f"{_STOCK}.redirect.RedirectMiddleware",
+    f"{_STOCK}.redirect.MetaRefreshMiddleware",
+)
+_TABLES: dict[str, dict[str, str | None]] = {
+    "DOWNLOAD_HANDLERS": {
+        "http": _HANDLER,
+        "https": _HANDLER,
+        **dict.fromkeys(("data", "file", "ftp", "s3")),
+    },
+    "FEED_EXPORTERS": {
+        "csv": "focuscrawl.runtime.feeds.CsvFeed",
+        "xml": "focuscrawl.runtime.feeds.XmlFeed",
+    },
+}
+_DEFAULTS: dict[str, Any] = {
+    "CONCURRENT_ITEMS": 1,
+    "DEFAULT_REQUEST_HEADERS": {"Accept": "text/html,application/xhtml+xml;q=0.9,*/*;q=0.5"},
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    "LOG_FORMATTER": "focuscrawl.runtime.messages.BriefLogFormatter",
+    "LOGSTATS_INTERVAL": 0,
+    # Both listen on a port, and run any code that they are sent.
+    "REMOTE_CONTROL_ENABLED": False,
+    "TELNETCONSOLE_ENABLED": False,
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
+}
+# The frontier applies the user's delay and concurrency, so Scrapy must not apply them again.
+_TAKEN_OVER: dict[str, Any] = {
+    "CONCURRENT_REQUESTS": 0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1_000_000,
+    "DOWNLOAD_DELAY": 0,
+    "SCHEDULER": "focuscrawl.runtime.scheduler.FrontierScheduler",
+}
+
+
+class Addon:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        settings.add_to_list("SPIDER_MODULES", "focuscrawl.spiders")
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        from focuscrawl.runtime.crawl import Crawl
+
+        options = Crawl.of(self._crawler).options
+        for name, components in _COMPONENTS.items():
+            for path, order in components.items():
+                settings.setdefault_in_component_priority_dict(name, load_object(path), order)
+        for path in _REPLACED:
+            settings.set_in_component_priority_dict(
+                "DOWNLOADER_MIDDLEWARES", load_object(path), None
+            )
+        for name, table in _TABLES.items():
+            for key, value in table.items():
+                if key not in settings[name]:
+                    settings[name].set(key, value, "addon")
+        settings.setdict({**_DEFAULTS, "USER_AGENT": user_agent(options.contact)}, "addon")
+        if options.contact and options.contact not in str(settings["USER_AGENT"]):
+            _force(settings, "USER_AGENT", f"{settings['USER_AGENT']} (+{options.contact})")
+        for name, value in _TAKEN_OVER.items():
+            _force(settings, name, value)
+        _keep_cookies_offline()
+
+
+def _force(settings: BaseSettings, name: str, value: object) -> None:
+    settings.set(name, value, settings.getpriority(name) or 0)
+
+
+def _keep_cookies_offline() -> None:
+    """Scrapy's cookie middleware would download the public suffix list; use the bundled one."""
+    from scrapy.downloadermiddlewares import cookies
+    from tldextract import TLDExtract
+
+    cookies._split_domain = TLDExtract(
+        cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True
+    )

@@ -1,0 +1,70 @@
+"""`focuscrawl pause`, `resume`, `stop` and `edit`: commands for a running crawl."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
+from focuscrawl.config.given import to_json
+from focuscrawl.config.options import SPECS
+from focuscrawl.errors import CrawlError
+from focuscrawl.store import inbox
+from focuscrawl.store.folder import Folder
+
+_PATIENCE = 30.0
+_ORDERS = {
+    "pause": ("let a running crawl start no more downloads", "Paused."),
+    "resume": ("let a paused crawl go on", "Resumed."),
+    "stop": ("stop a running crawl cleanly", "Stopped."),
+}
+
+
+def register(commands: Commands) -> None:
+    for name, (summary, _) in _ORDERS.items():
+        parser = add_command(commands, name, summary, partial(_order, name))
+        parser.add_argument("folder", metavar="DIR", type=Folder)
+    parser = add_command(commands, "edit", "change options of a running crawl, or add seeds", _edit)
+    parser.add_argument("folder", metavar="DIR", type=Folder)
+    add_options(parser, (name for name, spec in SPECS.items() if spec.live))
+
+
+def _order(name: str, args: argparse.Namespace) -> int:
+    _deliver(args.folder, name, {})
+    if name == "stop" and not _wait_until(lambda: not args.folder.is_running()):
+        raise CrawlError(f"{args.folder}: the crawl has the order, but is still stopping")
+    print(_ORDERS[name][1], file=sys.stderr)
+    return 0
+
+
+def _edit(args: argparse.Namespace) -> int:
+    given = given_in(args)
+    if given in ({}, {"seeds": ()}):
+        raise CrawlError("nothing to change (see focuscrawl edit --help)")
+    _deliver(args.folder, "edit", to_json(given))
+    print("Changed.", file=sys.stderr)
+    return 0
+
+
+def _deliver(folder: Folder, name: str, arguments: dict[str, Any]) -> None:
+    with folder.reading():
+        if not folder.is_running():
+            hint = f"`focuscrawl crawl --out {folder}` starts it"
+            raise CrawlError(f"{folder}: no crawl is running there; {hint}")
+    path = inbox.send(folder.inbox, name, arguments)
+    _wait_until(lambda: not path.exists() or not folder.is_running())
+    if path.exists() and (name != "stop" or folder.is_running()):
+        raise CrawlError(f"{folder}: the crawl has not taken the command yet; it waits in {path}")
+    if inbox.was_rejected(path):
+        raise CrawlError(f"{folder}: the crawl rejected the command; see {folder.log}")
+
+
+def _wait_until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

@@ -1,0 +1,60 @@
+"""`focuscrawl crawl`: the same spider and settings as `scrapy crawl topic_spider`."""
+
+import argparse
+from collections.abc import Mapping
+
+from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
+from focuscrawl.config.given import Given
+from focuscrawl.config.options import SPECS
+from focuscrawl.errors import CrawlError
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "crawl", "start a crawl, or resume one", run)
+    parser.epilog = (
+        "Options are saved in the folder, and those given later replace them. "
+        "The value `none` takes a limit or a list off again."
+    )
+    add_options(parser, SPECS)
+    parser.add_argument(
+        "-s",
+        dest="settings",
+        metavar="NAME=VALUE",
+        type=checked(_setting),
+        action="append",
+        default=[],
+        help="a Scrapy setting, as for `scrapy crawl` (repeatable)",
+    )
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError("expected NAME=VALUE")
+    return name, value
+
+
+def run(args: argparse.Namespace) -> int:
+    return crawl(given_in(args), dict(args.settings))
+
+
+def crawl(given: Given, overrides: Mapping[str, object], in_project: bool = True) -> int:
+    """Run a crawl to its end, and return the exit status. A process can do so only once."""
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.settings import Settings
+    from scrapy.utils.project import get_project_settings
+
+    from focuscrawl import settings as ours
+
+    try:
+        settings = get_project_settings() if in_project else Settings()
+    except ImportError as error:
+        raise CrawlError(f"cannot load the Scrapy project's settings: {error}") from None
+    settings.setmodule(ours, "addon")
+    for addon, order in ours.ADDONS.items():
+        settings["ADDONS"].setdefault(addon, order)
+    settings.setdict(dict(overrides), "cmdline")
+    process = AsyncCrawlerProcess(settings)
+    process.crawl("topic_spider", _given=given)
+    process.start()
+    return int(process.bootstrap_failed)

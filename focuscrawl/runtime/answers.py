@@ -1,0 +1,65 @@
+"""What a response or an exception means for its lease, when it is not a page."""
+
+from scrapy import exceptions
+from scrapy.http import Response
+
+from focuscrawl.frontier.contract import Candidate, Lease, Outcome, State
+from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.pages.urls import normalize, url_key
+
+_KINDS = (
+    (exceptions.IgnoreRequest, Kind.REFUSED),
+    (exceptions.StopDownload, Kind.REFUSED),
+    (exceptions.DownloadCancelledError, Kind.REFUSED),
+    (exceptions.UnsupportedURLSchemeError, Kind.REFUSED),
+    (exceptions.CannotResolveHostError, Kind.UNREACHABLE),
+    (exceptions.DownloadConnectionRefusedError, Kind.UNREACHABLE),
+)
+
+
+def trouble_of(error: BaseException) -> TroubleError:
+    for known in (error, error.__cause__):
+        if isinstance(known, TroubleError):
+            return known
+    kind = next((kind for family, kind in _KINDS if isinstance(error, family)), Kind.ERROR)
+    if "DOWNLOAD_MAXSIZE" in str(error):  # from Scrapy's HttpCompressionMiddleware
+        return TroubleError(kind, "larger than --max-size after decompression")
+    return TroubleError(kind, str(error) or type(error).__name__)
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def redirect_target(response: Response) -> str | None:
+    """Return where a redirect leads, or None if it is none or leads outside http(s)."""
+    location = response.headers.get("Location")
+    if response.status not in (301, 302, 303, 307, 308) or not location:
+        return None
+    try:
+        href = location.decode()
+    except UnicodeDecodeError:  # some other encoding, which only the server needs to understand
+        href = "".join(chr(byte) if byte < 0x80 else f"%{byte:02X}" for byte in location)
+    return normalize(href, response.url)
+
+
+def outcome_of_status(lease: Lease, response: Response, retries: int) -> Outcome | None:
+    """Return the outcome of a redirect or a plain "no", or None if the response is a page."""
+    status = response.status
+    if status in (200, 203):
+        return None
+    target = redirect_target(response)
+    if target is None:
+        astray = " that leads to no http(s) URL" if 300 <= status < 400 else ""
+        return Outcome(State.FAILED, f"HTTP {status}{astray}")
+    if url_key(target) == url_key(lease.url):  # it sets a cookie, or prefers another spelling
+        if lease.attempts > retries:
+            return Outcome(State.FAILED, "redirects to itself")
+        return Outcome(State.WAITING, "redirects to itself", due_in=0.0, spelling=target)
+    return moved(lease, target, f"HTTP {status} to {target}")
+
+
+def moved(lease: Lease, target: str, reason: str) -> Outcome:
+    """The target is a URL like any other: it waits for its host's clock, robots.txt and guards."""
+    facts = (lease.depth, f"redirect from {lease.url}", lease.lane, lease.redirects + 1)
+    return Outcome(State.DONE, reason, (Candidate(target, lease.priority, *facts),), memo=target)

@@ -1,0 +1,99 @@
+"""Where a crawl's words go: the folder's log, the terminal, and the exit status."""
+
+import asyncio
+import logging
+import sys
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Any
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+
+from focuscrawl.errors import CrawlError
+
+logger = logging.getLogger(__name__)
+
+QUIET = "FOCUSCRAWL_QUIET"  # the setting that turns the closing summary off
+
+
+class FolderLog(RotatingFileHandler):
+    """`crawl.log`: every record from INFO up, whatever LOG_LEVEL lets through to the terminal."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            path,
+            maxBytes=50 * 2**20,
+            backupCount=3,
+            encoding="utf-8",
+            errors="backslashreplace",
+            delay=True,
+        )
+        self.setLevel(logging.INFO)
+        self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s [%(name)s] %(message)s"))
+        logging.root.addHandler(self)
+
+    def shouldRollover(self, record: logging.LogRecord) -> bool:
+        # The base class formats each record twice, and asks the disk about the file.
+        return self.stream is not None and self.stream.tell() >= self.maxBytes
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """Stay silent: on a full disk the crawl itself says so, once."""
+
+    def detach(self) -> None:
+        logging.root.removeHandler(self)
+        with suppress(OSError):
+            self.close()
+
+
+class BriefLogFormatter(LogFormatter):
+    """An off-topic page is no cause for a warning, nor for its whole text in the log."""
+
+    def dropped(
+        self, item: Any, exception: BaseException, *rest: Any, **named: Any
+    ) -> LogFormatterResult:
+        if isinstance(item, dict) and hasattr(item, "trip"):
+            arguments = {"url": item.get("url"), "why": exception}
+            return {"level": logging.DEBUG, "msg": "Dropped %(url)s: %(why)s", "args": arguments}
+        return super().dropped(item, exception, *rest, **named)
+
+
+def say(text: str, crawler: Crawler, log: FolderLog | None, level: int = logging.INFO) -> None:
+    """Tell the user once on standard error, and in each log that is a file."""
+    if level > logging.INFO or not crawler.settings.getbool(QUIET):
+        with suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
+    if crawler.settings["LOG_FILE"]:
+        logger.log(level, "%s", text)
+    elif log is not None:
+        log.handle(logger.makeRecord(logger.name, level, __file__, 0, "%s", (text,), None))
+
+
+def say_error(error: CrawlError, crawler: Crawler, log: FolderLog | None = None) -> None:
+    say(f"focuscrawl: {error}", crawler, log, logging.ERROR)
+
+
+def hide_traceback(error: CrawlError) -> None:
+    """`scrapy crawl` never reads its crawl's exception, so asyncio would print it in full."""
+    with suppress(RuntimeError):
+        loop = asyncio.get_running_loop()
+        usual = loop.get_exception_handler() or type(loop).default_exception_handler
+
+        def handle(loop: Any, context: dict[str, Any]) -> None:
+            if context.get("exception") is not error:
+                usual(loop, context)
+
+        loop.set_exception_handler(handle)
+
+
+def exit_with_failure(crawler: Crawler) -> None:
+    """Make `scrapy crawl` exit with 1. Its only cue for that is a crawler left with no spider."""
+
+    def forget_spider() -> None:
+        crawler.spider = None
+
+    # The crawler holds the function, since signals keep only weak references.
+    crawler.forget_spider = forget_spider  # type: ignore[attr-defined]
+    crawler.signals.connect(forget_spider, signals.engine_stopped)

@@ -1,0 +1,41 @@
+"""The crawl options that a Scrapy user gives as spider arguments, or as familiar settings."""
+
+from collections.abc import Mapping
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from focuscrawl.config.given import Given, read_given
+from focuscrawl.config.options import SPECS
+from focuscrawl.errors import CrawlError
+
+_ASYNCIO_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+_ZERO_IS_NO_LIMIT = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE", "CONCURRENT_REQUESTS")
+
+
+def read_arguments(arguments: Mapping[str, object]) -> Given:
+    return read_given(arguments, spell=lambda name: f"-a {name}")
+
+
+def options_in_settings(settings: BaseSettings) -> tuple[Given, Given]:
+    """Return the options that the project's settings imply, and those that `-s` does."""
+    if settings["TWISTED_REACTOR"] != _ASYNCIO_REACTOR:
+        raise CrawlError(f"TWISTED_REACTOR: focuscrawl needs Scrapy's default, {_ASYNCIO_REACTOR}")
+    in_project: dict[str, object] = {}
+    on_command_line: dict[str, object] = {}
+    for name, spec in SPECS.items():
+        priority = settings.getpriority(spec.setting) if spec.setting else None
+        if spec.setting is None or not priority:
+            continue
+        value = settings[spec.setting]
+        if name == "robots":
+            value = "ignore" if str(value).lower() in ("0", "false") else "obey"
+        elif spec.setting in _ZERO_IS_NO_LIMIT and str(value) == "0":
+            continue
+        (on_command_line if priority >= SETTINGS_PRIORITIES["cmdline"] else in_project)[name] = (
+            value
+        )
+
+    def spell(name: str) -> str:
+        return SPECS[name].setting or name
+
+    return read_given(in_project, spell), read_given(on_command_line, spell)

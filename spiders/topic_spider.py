@@ -1,0 +1,123 @@
+"""`scrapy crawl topic_spider -a keywords=A,B -a seeds=URL -a out=DIR`"""
+
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
+
+from focuscrawl.config.options import SPECS
+from focuscrawl.errors import CrawlError
+from focuscrawl.frontier.contract import UNTRIED, Outcome, State
+from focuscrawl.net.robots import NO_RULES
+from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
+from focuscrawl.runtime import messages
+from focuscrawl.runtime.analysis import Task
+from focuscrawl.runtime.answers import header, outcome_of_status, trouble_of
+from focuscrawl.runtime.crawl import Crawl
+from focuscrawl.runtime.scrapy_options import read_arguments
+from focuscrawl.runtime.trips import META_KEY, Trip
+from focuscrawl.runtime.visit import Visit
+from focuscrawl.settings import ADDONS
+
+
+class TopicSpider(Spider):
+    """Every option of `focuscrawl crawl` is an argument: `--max-pages 9` is `-a max_pages=9`."""
+
+    name = "topic_spider"
+    crawl: Crawl
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        for addon, order in ADDONS.items():
+            settings["ADDONS"].setdefault(addon, order)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        checked = kwargs.pop("_given", {})
+        # scrapyd passes `_job`, and a subclass declares its own arguments as class attributes.
+        own = {
+            name: kwargs.pop(name)
+            for name in list(kwargs)
+            if name not in SPECS and (name.startswith("_") or hasattr(cls, name))
+        }
+        spider = super().from_crawler(crawler, *args, **own)
+        if spider.start_urls:
+            kwargs.setdefault("seeds", spider.start_urls)
+        try:
+            spider.crawl = Crawl(crawler, read_arguments(kwargs) | checked)
+        except CrawlError as error:
+            messages.say_error(error, crawler)
+            messages.hide_traceback(error)
+            raise
+        return spider
+
+    async def start(self) -> AsyncIterator[Any]:
+        """Yield nothing: the seeds are in the frontier."""
+        return
+        yield
+
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        """Turn a downloaded page into its item."""
+        crawl, trip = self.crawl, response.meta[META_KEY]
+        task = Task(response.body, trip.lease.url, header(response, "Content-Type"))
+        try:
+            result = await crawl.analysers.analyse(task)
+        except (TroubleError, CrawlError) as error:
+            crawl.trips.finish(trip, UNTRIED)
+            if isinstance(error, CrawlError):
+                crawl.fail(error)
+            return
+        if isinstance(result, str):
+            self.logger.warning("Could not read %s: %s", task.url, result)
+            crawl.trips.finish(trip, Outcome(State.FAILED, f"could not be read: {result}"))
+            return
+        trip.visit = Visit(trip, response, *result)
+        yield trip.visit
+
+    def request_for(self, trip: Trip) -> Request:
+        options, wish = self.crawl.options, trip.wish
+        meta = {
+            "download_maxsize": options.max_size,
+            "download_timeout": options.timeout,
+            **(wish.meta if wish else {}),
+            META_KEY: trip,
+            "depth": trip.lease.depth,
+            "handle_httpstatus_all": True,
+            "verbatim_url": True,
+        }
+        make = wish.replace if wish else Request
+        return make(
+            url=trip.lease.url,
+            callback=self._answered,
+            errback=self._failed,
+            meta=meta,
+            dont_filter=True,
+        )
+
+    def _answered(self, response: Response, **kwargs: Any) -> Any:
+        trip: Trip = response.meta[META_KEY]
+        trip.answered = True
+        trips = self.crawl.trips
+        if trouble := status_trouble(response.status):
+            trips.fail(trip, trouble)
+        elif trip.lease.is_robots:
+            trips.finish(trip, Outcome(State.DONE, robots=trip.robots or NO_RULES))
+        elif outcome := outcome_of_status(trip.lease, response, self.crawl.options.retries):
+            trips.finish(trip, outcome)
+        else:
+            return ((trip.wish and trip.wish.callback) or self.parse)(response, **kwargs)
+        return None
+
+    def _failed(self, failure: Failure) -> Any:
+        trip: Trip = failure.request.meta[META_KEY]  # type: ignore[attr-defined]
+        assert failure.value is not None
+        trouble = trip.trouble or trouble_of(failure.value)
+        self.crawl.trips.fail(trip, trouble)
+        if trip.wish and trip.wish.errback and trouble.kind is not Kind.POSTPONED:
+            return trip.wish.errback(failure)
+        return None
