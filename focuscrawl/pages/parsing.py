@@ -30,6 +30,8 @@ _NOT_MARKUP = re.compile(
 )
 _CODE = re.compile(r"<(script|style)(?: [^<>]*+)?>")
 _TAG = re.compile(r"<([^>]*)>?")
+# A syntax highlighter's token. Such spans mean nothing here, and are most of the tags of a manual.
+_HIGHLIGHT = re.compile(r'<span(?<![<&]<span) class="[a-z0-9]{1,3}">([^<]*+)(?<!&)</span>')
 _END_TAG = re.compile(r"</([^>]+)>")
 _CUT = "<!--focuscrawl:cut-->"
 
@@ -44,6 +46,7 @@ class Markup(NamedTuple):
 def parse(html: str) -> Markup:
     """Parse any text at all, in time that is linear in its length."""
     html, scripts = _without_code(html)
+    html = "".join(_HIGHLIGHT.split(html))
     count = html.count("<")
     html = defuse(html, count)
     page = _serialised(html) if count <= TAGS_PER_SLICE else "".join(_in_slices(html))

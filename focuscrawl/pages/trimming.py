@@ -38,22 +38,14 @@ def trim(layout: Layout, main: list[bool], sizes: list[int], headline: int | Non
         at = chosen.index(headline)
         if sum(sizes[n] for n in chosen[:at]) < total / 5:
             del chosen[: at + 1]
-    front = 0
-    for at, n in enumerate(chosen[:_FRONT_MATTER]):
-        text = lines[n].text
-        if (
-            (sizes[n] > _SHORT and " " in text)
-            or text.endswith(_SENTENCE_END)
-            or _is_data(layout, lines[n])
-        ):
-            break
-        if _BYLINE.search(text):
-            front = at + 1
+    front = _bylines(layout, chosen[:_FRONT_MATTER], sizes)
     if sum(sizes[n] for n in chosen[:front]) < total / 3:
         del chosen[:front]
 
     links = [n for n in chosen if lines[n].linked > 0.8]
-    if sum(sizes[n] for n in links) < total / 3 and total > _SHORT:
+    linked_headings = sum(layout.element(lines[n].block) in _HEADINGS for n in links)
+    is_hub = sum(sizes[n] for n in links) > total / 3 or linked_headings > max(len(chosen) / 5, 4)
+    if total > _SHORT and not is_hub:
         dropped = {n for n in links if _leads_away(layout, n)}
         chosen = [n for n in chosen if n not in dropped]
         while chosen and _is_closing(layout, lines[chosen[-1]], sizes[chosen[-1]], total):
@@ -63,6 +55,21 @@ def trim(layout: Layout, main: list[bool], sizes: list[int], headline: int | Non
     for n in chosen:
         trimmed[n] = sizes[n] > 400 or not _NOTICE.match(lines[n].text)
     return trimmed
+
+
+def _bylines(layout: Layout, opening: list[int], sizes: list[int]) -> int:
+    """Return how many of the opening lines it takes to get past the last byline."""
+    passed = links = 0
+    for count, n in enumerate(opening, 1):
+        line = layout.lines[n]
+        is_long = sizes[n] > _SHORT and not line.text.startswith("http")
+        if is_long or line.text.endswith(_SENTENCE_END) or _is_data(layout, line):
+            break
+        if _BYLINE.search(line.text) and layout.element(line.block) not in _HEADINGS:
+            passed = count
+        links += line.linked > 0.4
+    # Among many links, dates belong to a list of other pages.
+    return 0 if links > 4 else passed
 
 
 def _is_data(layout: Layout, line: Line) -> bool:

@@ -100,3 +100,19 @@ def test_scripts_and_styles_are_not_text():
 
 def test_plain_text_is_not_read_as_markup():
     assert lines("a <b> c\r\n\r\n  d", "text/plain") == ["a <b> c", "  d"]
+
+
+def test_a_dated_list_keeps_its_first_items():
+    items = "".join(f"<li><a href=/{n}>水磨修复通报之{n}</a> 2021-05-04" for n in range(60))
+    assert len(lines(f"<nav>{MENU}</nav><ul>{items}</ul>{FOOTER}")) == 60
+
+
+def test_a_page_of_teasers_keeps_their_headings():
+    cards = "".join(f"<div><h2><a href=/{n}>Part {n}</a></h2>{STORY[0]}</div>" for n in range(8))
+    expected = [line for n in range(8) for line in (f"Part {n}", STORY[0])]
+    assert lines(f"{MENU}<div>{cards}</div>{FOOTER}") == expected
+
+
+def test_highlighted_code_reads_as_it_is_shown():
+    code = '<span class="k">if</span> a <span class="o">&</span>lt <span class="c1"># x</span>'
+    assert lines(f"<pre>{code}</pre>") == ["if a &lt # x"]
