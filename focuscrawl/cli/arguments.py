@@ -25,15 +25,22 @@ def add_command(
     return parser
 
 
+def default_of(name: str) -> str:
+    """Return an option's default as a user would type it, or nothing if it has none."""
+    default = getattr(Options(), name)
+    if not default:
+        return ""
+    if SPECS[name].metavar == "BYTES":
+        return f"{default // 2**20}MiB"
+    return f"{default:g}" if isinstance(default, float) else str(default)
+
+
 def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
-    defaults = Options()
     for name in names:
-        spec, default = SPECS[name], getattr(defaults, name)
+        spec = SPECS[name]
         notes = ["repeatable"] if spec.repeatable else []
-        if default:
-            notes.append(
-                f"default: {default:g}" if isinstance(default, float) else f"default: {default}"
-            )
+        if default := default_of(name):
+            notes.append(f"default: {default}")
         parser.add_argument(
             flag(name),
             metavar=spec.metavar,

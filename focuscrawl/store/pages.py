@@ -65,5 +65,14 @@ def _row(values: Sequence[Any]) -> Row:
         for name, (score, threshold, _) in json.loads(verdicts).items()
         if score >= threshold
     }
-    cells: tuple[Any, ...] = (key.hex(), *described, topics, version, content_hash, status, cursor, [])
+    cells: tuple[Any, ...] = (
+        key.hex(),
+        *described,
+        topics,
+        version,
+        content_hash,
+        status,
+        cursor,
+        [],
+    )
     return dict(zip(FIELDS, cells, strict=True))

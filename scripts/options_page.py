@@ -1,0 +1,27 @@
+"""Prints docs/options.md from the options' one definition."""
+
+from focuscrawl.cli.arguments import default_of
+from focuscrawl.config.options import SPECS, flag
+
+HEAD = """\
+# Options
+
+The flags of `focuscrawl crawl`. For Scrapy, `--max-pages 9` is `-a max_pages=9`. A flag given twice
+takes its last value, unless it is repeatable. `focuscrawl edit` can change a live one while the
+crawl runs. `python scripts/options_page.py` prints this page.
+
+| Option | Meaning | Default | Notes |
+|---|---|---|---|"""
+
+
+def main() -> None:
+    print(HEAD)
+    for name, spec in SPECS.items():
+        notes = ["repeatable"] * spec.repeatable + ["live"] * spec.live
+        notes += [f"or `{spec.setting}`"] if spec.setting else []
+        cells = (f"`{flag(name)} {spec.metavar}`", spec.help, default_of(name), ", ".join(notes))
+        print("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
+
+
+if __name__ == "__main__":
+    main()
