@@ -6,8 +6,9 @@ A finished URL keeps its row until `fold` has saved the filter, so a crash forge
 import logging
 import os
 import sqlite3
-import struct
+import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 from pybloom_live import BloomFilter
 
@@ -18,6 +19,8 @@ from focuscrawl.frontier.contract import State
 logger = logging.getLogger(__name__)
 
 _FOLDABLE = f"state = {State.DONE} AND due_at IS NULL"
+# The file ends in a checksum, since a filter with wrong bits would load and answer wrongly.
+_CHECKSUM_SIZE = 4
 
 
 class FinishedUrls:
@@ -25,13 +28,7 @@ class FinishedUrls:
         """Open the filter at `path`. One that exists keeps its own capacity and error rate."""
         self._path = path
         try:
-            if path.exists():
-                with path.open("rb") as file:
-                    self._filter = BloomFilter.fromfile(file)
-            else:
-                self._filter = BloomFilter(capacity, error_rate)
-        except (ValueError, struct.error):
-            raise CrawlError(f"{path}: the Bloom filter is damaged") from None
+            self._filter = self._load() if path.exists() else BloomFilter(capacity, error_rate)
         except MemoryError:
             raise CrawlError(f"a Bloom filter for {capacity:,} URLs does not fit memory") from None
 
@@ -62,11 +59,29 @@ class FinishedUrls:
         if self._filter.count >= self._filter.capacity:
             logger.warning("%s. It is full, so further URLs are remembered exactly.", self)
 
+    def _load(self) -> BloomFilter:
+        size = self._path.stat().st_size - _CHECKSUM_SIZE
+        with self._path.open("rb") as file:
+            if size <= 0 or _checksum(file, size) != file.read():
+                raise CrawlError(f"{self._path}: the Bloom filter is damaged")
+            file.seek(0)
+            return BloomFilter.fromfile(file, size)
+
     def _save(self) -> None:
         draft = self._path.with_suffix(".new")
-        with draft.open("wb") as file:
+        with draft.open("w+b") as file:
             self._filter.tofile(file)
+            file.write(_checksum(file, file.tell()))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._path)
         sync_directory(self._path.parent)
+
+
+def _checksum(file: BinaryIO, size: int) -> bytes:
+    """Read the first `size` bytes, and leave the file just after them."""
+    file.seek(0)
+    value = 0
+    while chunk := file.read(min(2**20, size - file.tell())):
+        value = zlib.crc32(chunk, value)
+    return value.to_bytes(_CHECKSUM_SIZE)

@@ -76,7 +76,7 @@ class HostTable:
             "UPDATE hosts SET strained = :strained WHERE host = :host AND strained != :strained",
             {"strained": release.strained, "host": host},
         )
-        self._run(
+        changed = self._run(
             """UPDATE origins SET failures = :failures, problem = :problem, next_at = :next_at
                WHERE origin = :origin AND (:problem IS NOT NULL OR problem IS NOT NULL)""",
             {
@@ -85,7 +85,9 @@ class HostTable:
                 "next_at": now + release.origin_wait,
                 "origin": origin,
             },
-        )
+        ).rowcount
+        if changed:  # a good answer can end a rest that its queues are still sleeping through
+            self._run("UPDATE queues SET wake_at = 0, blocker = NULL WHERE origin = ?", (origin,))
 
     def learn(self, origin: str, robots: Robots, now: float) -> None:
         if robots.moved_to is not None:

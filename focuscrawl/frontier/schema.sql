@@ -31,7 +31,8 @@ CREATE TABLE queues (
     UNIQUE (origin, lane)
 );
 CREATE INDEX queues_ready ON queues (lane, best DESC) WHERE wake_at = 0 AND best IS NOT NULL;
-CREATE INDEX queues_waiting ON queues (lane, best DESC) WHERE wake_at != 0 AND best IS NOT NULL;
+CREATE INDEX queues_waiting ON queues (lane, best DESC, wake_at)
+    WHERE wake_at != 0 AND best IS NOT NULL;
 CREATE INDEX queues_asleep ON queues (wake_at) WHERE wake_at > 0 AND best IS NOT NULL;
 CREATE INDEX queues_blocked ON queues (blocker) WHERE blocker IS NOT NULL;
 

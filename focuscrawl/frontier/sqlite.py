@@ -110,7 +110,7 @@ class SqliteFrontier:
                     "UPDATE queues SET wake_at = ?, blocker = ? WHERE id = ?",
                     (turn.at, turn.host if turn.at == BLOCKED else None, queue_id),
                 )
-            elif self.limits.floor and best < self._floor(lane, now):
+            elif self.limits.floor and self._is_outranked(best, lane, now):
                 break
             elif turn.robots_url is not None:
                 token = self._open_lease(None, origin, lane, turn, False, now)
@@ -159,21 +159,23 @@ class SqliteFrontier:
         assert token is not None
         return token
 
-    def _floor(self, lane: str, now: float) -> float:
-        """Return the least priority worth a fetch while a better, healthy host is about to wake."""
+    def _is_outranked(self, best: float, lane: str, now: float) -> bool:
+        """Return whether a healthy host with a much better URL than `best` is about to wake."""
+        bar = max(best / self.limits.floor, 0.0)
         row = self._run(
-            f"""SELECT best FROM (
-                    SELECT origin, best, wake_at, blocker FROM queues
-                    WHERE lane = :lane AND wake_at != 0 AND best IS NOT NULL
+            f"""SELECT 1 FROM (
+                    SELECT origin, blocker FROM queues
+                    WHERE lane = :lane AND wake_at != 0 AND best > :bar
+                        AND wake_at <= :now + :patience
                     ORDER BY best DESC LIMIT {_FLOOR_CANDIDATES}
                 ) JOIN origins USING (origin) LEFT JOIN hosts USING (host)
                 WHERE problem IS NULL AND strained IS NOT 1 AND crawl_delay <= :patience
-                    AND wake_at <= :now + :patience AND (blocker IS NULL OR :now - :patience <
+                    AND (blocker IS NULL OR :now - :patience <
                         (SELECT min(leased_at) FROM leases WHERE host = blocker))
-                ORDER BY best DESC LIMIT 1""",
-            {"lane": lane, "now": now, "patience": self.limits.patience},
+                LIMIT 1""",
+            {"lane": lane, "bar": bar, "now": now, "patience": self.limits.patience},
         ).fetchone()
-        return -math.inf if row is None or row[0] <= 0 else self.limits.floor * float(row[0])
+        return row is not None
 
     def held(self) -> int:
         return int(self._run("SELECT count(*) FROM leases").fetchone()[0])
@@ -232,9 +234,7 @@ class SqliteFrontier:
         self._urls.revise(candidates)
 
     def revisit(self, everything: bool = False) -> int:
-        if everything:
-            return self._urls.requeue_finished()
-        return self._urls.requeue(State.DONE, self._clock())
+        return self._urls.revisit(None if everything else self._clock())
 
     def outlook(self) -> Outlook:
         pages, queued, leased, ready, *wake_times = self._run(

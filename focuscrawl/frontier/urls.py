@@ -17,22 +17,25 @@ from focuscrawl.frontier.recent import RecentUrls
 from focuscrawl.pages.urls import host_of, origin_of, url_key
 
 _UNFINISHED = f"state IN ({State.QUEUED}, {State.REFUSED}, {State.OUT_OF_SCOPE})"
+_ADMITTED = f"(excluded.state = {State.QUEUED} AND state = {State.OUT_OF_SCOPE})"
 _BETTER = (
-    f"(excluded.state = {State.QUEUED} AND (state = {State.OUT_OF_SCOPE}"
-    f" OR (excluded.priority > priority AND losses <= {ALONE_AFTER})))"
+    f"({_ADMITTED} OR (excluded.state = {State.QUEUED}"
+    f" AND excluded.priority > priority AND losses <= {ALONE_AFTER}))"
 )
+# A URL that is leased or waiting may come back to its queue, so a sighting counts for it too.
 _SIGHT = f"""
     INSERT INTO urls (key, url, queue, priority, depth, redirects, state, reason, parent)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET
         queue = iif({_BETTER}, excluded.queue, queue),
-        priority = iif({_BETTER}, excluded.priority, priority),
-        reason = iif({_BETTER}, excluded.reason, reason),
-        state = iif({_BETTER}, excluded.state, state),
+        priority = iif({_BETTER} AND losses <= {ALONE_AFTER}, excluded.priority, priority),
+        reason = iif({_BETTER} AND state != {State.WAITING}, excluded.reason, reason),
+        state = iif({_ADMITTED}, excluded.state, state),
         redirects = min(redirects, excluded.redirects),
         parent = iif(excluded.depth < depth, excluded.parent, parent),
         depth = min(depth, excluded.depth)
-    WHERE state IN ({State.QUEUED}, {State.OUT_OF_SCOPE}) AND ({_BETTER} OR excluded.depth < depth)
+    WHERE state IN ({State.QUEUED}, {State.LEASED}, {State.WAITING}, {State.OUT_OF_SCOPE})
+        AND ({_BETTER} OR excluded.depth < depth)
 """
 _PAGE_OF_ROWS = 2000
 
@@ -58,7 +61,8 @@ class UrlTable:
         if outcome.state is State.QUEUED:
             self._db.execute(f"UPDATE urls SET state = {State.QUEUED} WHERE id = ?", (url_id,))
             return
-        due_at = None if outcome.due_in is None else now + outcome.due_in
+        is_due = outcome.due_in is not None or outcome.state is State.WAITING
+        due_at = now + (outcome.due_in or 0.0) if is_due else None
         self._db.execute(
             f"""UPDATE urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
                     attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
@@ -89,13 +93,18 @@ class UrlTable:
         )
 
     def requeue(self, state: State, due_by: float) -> int:
+        # A bound state could match a partial index, so SQLite would compile this at every call.
         return self._db.execute(
             f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL"
-            " WHERE state = ? AND due_at <= ?",
-            (int(state), due_by),
+            f" WHERE state = {state} AND due_at <= ?",
+            (due_by,),
         ).rowcount
 
-    def requeue_finished(self) -> int:
+    def revisit(self, due_by: float | None) -> int:
+        """Queue the finished URLs that are due by then, or all of them."""
+        self._recent = RecentUrls()  # it takes them for finished
+        if due_by is not None:
+            return self.requeue(State.DONE, due_by)
         return self._db.execute(
             f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL WHERE state = {State.DONE}"
         ).rowcount

@@ -1,0 +1,150 @@
+"""Any sequence of calls gets the same answers from SQLite as from the model."""
+
+from collections import Counter
+from itertools import count
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from focuscrawl.frontier.contract import ALONE_AFTER, Candidate, Outcome, Release, Robots, State
+from support.frontiers import ModelHarness, SqliteHarness
+
+ORIGINS = ["http://a", "https://a", "http://b", "http://c"]
+SIGHTINGS = st.lists(
+    st.tuples(
+        st.sampled_from([f"{origin}/{page}" for page in range(4) for origin in ORIGINS]),
+        st.integers(0, 9),
+        st.integers(0, 3),
+        st.sampled_from(["x", "y", ""]),
+        st.sampled_from([State.QUEUED] * 4 + [State.OUT_OF_SCOPE]),
+    ),
+    max_size=6,
+)
+RELEASES = st.sampled_from(
+    [
+        Release(0, 0),
+        Release(1),
+        Release(2, 0, strained=True),
+        Release(1, 1, 4, "error", strained=True),
+        Release(0, 6, 1000, "unreachable"),
+    ]
+)
+ROBOTS = st.sampled_from(
+    [Robots("r"), Robots("s", 2), Robots(lifetime=5), Robots(moved_to="http://b/rules"), None]
+)
+STATES = st.sampled_from([State.DONE, State.QUEUED, State.WAITING, State.FAILED, State.REFUSED])
+PICK = st.integers(0, 3)
+
+
+class Frontiers(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.rigs = self.model, self.sqlite = ModelHarness(), SqliteHarness()
+        self.leases = []  # closed ones too, to try the fence
+        self.serial = count()
+
+    def teardown(self):
+        self.sqlite.close()
+
+    def both(self, method, *arguments):
+        expected, found = (getattr(rig.frontier, method)(*arguments) for rig in self.rigs)
+        assert found == expected
+        return found
+
+    def candidates(self, sightings):
+        # The contract leaves the order of equal URLs on different hosts open, so none are equal.
+        return tuple(
+            Candidate(url, rank + next(self.serial) / 4096, depth, f"rank {rank}", lane, 0, state)
+            for url, rank, depth, lane, state in sightings
+        )
+
+    def pick(self, index):
+        choices = [held.lease for held in self.model.frontier.open.values()] + self.leases[:1]
+        return choices[index % len(choices)]
+
+    @initialize(delay=st.integers(0, 1), per_host=st.integers(1, 3), robots=st.booleans())
+    def begin(self, **limits):
+        for rig in self.rigs:
+            rig.limit(**limits)
+        self.add([(f"{origin}/{n}", n, 2, "x", State.QUEUED) for origin in ORIGINS for n in (0, 1)])
+        self.lease(2)
+
+    @rule(pages=st.sampled_from([None, None, 4]))
+    def budget(self, pages):
+        for rig in self.rigs:
+            rig.limit(max_pages=pages)
+
+    @rule(sightings=SIGHTINGS, method=st.sampled_from(["add", "add", "revise"]))
+    def add(self, sightings, method="add"):
+        self.both(method, self.candidates(sightings))
+
+    @rule(wanted=st.integers(1, 5), after=st.sampled_from([0, 0.5, 1, 5, 1000]))
+    def lease(self, wanted, after=0):
+        for rig in self.rigs:
+            rig.advance(after)
+        self.leases += self.both("lease", wanted)
+
+    @rule(index=PICK)
+    def sent(self, index):
+        self.both("sent", self.pick(index))
+
+    @rule(index=PICK, release=RELEASES)
+    def release(self, index, release):
+        self.both("release", self.pick(index), release)
+        self.lease(1)
+
+    @rule(
+        index=PICK,
+        state=STATES,
+        links=SIGHTINGS,
+        due_in=st.sampled_from([None, 1, 1000]),
+        robots=ROBOTS,
+    )
+    def complete(self, index, state, links, due_in, robots):
+        lease = self.pick(index)
+        outcome = Outcome(
+            state, "why", self.candidates(links), state is State.DONE, due_in, str(lease.token)
+        )
+        self.both("complete", lease, Outcome(state, robots=robots) if lease.is_robots else outcome)
+        self.lease(2)
+
+    # URLs that were lost alone are all equally last.
+    @precondition(lambda self: max(self.losses()) <= ALONE_AFTER)
+    @rule(crashed=st.booleans())
+    def restart(self, crashed):
+        for rig in self.rigs:
+            rig.reopen(crashed)
+
+    def losses(self):
+        return [url.losses for url in self.model.frontier.urls.values()]
+
+    @rule(everything=st.booleans())
+    def revisit(self, everything):
+        self.both("revisit", everything)
+
+    @invariant()
+    def they_agree(self):
+        expected, found = (rig.frontier.outlook() for rig in self.rigs)
+        assert (found.pages, found.queued) == (expected.pages, expected.queued)
+        assert found.leased == self.both("held")
+        assert expected.finished or not found.finished
+        assert list(self.sqlite.frontier.unfinished()) == list(self.model.frontier.unfinished())
+
+    @invariant()
+    def the_triggers_keep_their_summaries_true(self):
+        run = self.sqlite.db.execute
+        states = Counter(state for (state,) in run("SELECT state FROM urls"))
+        assert dict(run("SELECT state, urls FROM tally WHERE urls")) == states
+        heads = run("SELECT queue, max(priority) FROM urls WHERE state = 0 GROUP BY queue")
+        assert dict(heads) == dict(run("SELECT id, best FROM queues WHERE best IS NOT NULL"))
+
+
+TestFrontiers = Frontiers.TestCase
+TestFrontiers.settings = settings(
+    max_examples=25,
+    stateful_step_count=60,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)

@@ -1,0 +1,172 @@
+"""The contract: when a host may be asked, and its robots.txt."""
+
+import pytest
+
+from focuscrawl.frontier.contract import HORIZON, UNTRIED, Outcome, Release, Robots, State
+from support.frontiers import PAGE, names
+
+SET_ASIDE = Release(0, 6, HORIZON + 100, "refused")
+
+
+def learnt(**facts):
+    return Outcome(State.DONE, robots=Robots(**facts))
+
+
+@pytest.mark.parametrize("other", ["a/2", "https://a/2", "a:8080/2", "a./2"])
+def test_a_host_has_one_clock_which_starts_when_the_download_ends(rig, other):
+    rig.limit(delay=2)
+    rig.add("a/1", priority=2)
+    rig.add(other)
+    lease = rig.one()
+    rig.advance(10)
+    assert rig.lease() == []
+    rig.frontier.release(lease, Release(2))
+    rig.advance(1.5)
+    assert rig.outlook().wakes_in == pytest.approx(0.5)
+    rig.advance(0.5)
+    assert names(rig.lease()) == [other]
+
+
+def test_a_sleeping_host_holds_up_no_other(rig):
+    rig.add("a/1", "a/2", priority=9)
+    rig.frontier.release(rig.one(), Release(60))
+    rig.add("b/1", "b/2")
+    assert rig.drain() == ["b/1", "b/2"]
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_lease_that_was_never_released_still_costs_a_gap(rig, crash):
+    rig.limit(delay=2)
+    rig.add("a/1", "a/2")
+    lease = rig.one()
+    rig.advance(10)
+    if crash:
+        rig.reopen()
+    else:
+        rig.frontier.complete(lease, PAGE)
+    assert rig.outlook().wakes_in == pytest.approx(2)
+
+
+def test_per_host_counts_downloads_not_pages_being_read(rig):
+    rig.limit(per_host=2)
+    rig.add("a/1", "a/2", "a/3", "a/4")
+    first, _ = rig.lease()
+    rig.frontier.release(first, Release(0))
+    assert names(rig.lease()) == ["a/3"]
+    assert rig.frontier.held() == 3
+
+
+def test_downloads_overlap_one_gap_after_each_is_sent(rig):
+    rig.limit(delay=1, per_host=3)
+    rig.add("a/1", "a/2", "a/3")
+    lease = rig.one()
+    rig.advance(5)
+    assert rig.lease() == []
+    rig.frontier.sent(lease)
+    rig.advance(0.99)
+    assert rig.lease() == []
+    rig.frontier.sent(lease)
+    rig.advance(0.1)
+    assert names(rig.lease()) == ["a/2"]
+
+
+def test_a_strained_host_gets_one_download_until_it_answers_well(rig):
+    rig.add(*(f"a/{number}" for number in range(9)))
+    rig.frontier.release(rig.one(), Release(0, 0, strained=True))
+    rig.limit(per_host=3)
+    rig.frontier.release(rig.one(), Release(0, failures=None))
+    rig.finish(rig.one())
+    assert len(rig.lease()) == 3
+
+
+def test_an_origin_is_set_aside_by_itself_until_the_next_run(rig):
+    rig.add("a/1")
+    lease = rig.one()
+    rig.frontier.release(lease, SET_ASIDE)
+    rig.frontier.complete(lease, UNTRIED)
+    rig.add("https://a/2")
+    assert rig.drain() == ["https://a/2"]
+    assert (rig.outlook().finished, rig.outlook().queued) == (True, 1)
+    rig.reopen(crashed=False)
+    assert rig.one().failures == 0
+
+
+def test_an_origin_that_was_set_aside_comes_back_in_time(rig):
+    rig.add("a/1", "a/2")
+    rig.frontier.release(rig.one(), SET_ASIDE)
+    assert rig.outlook().wakes_in is None
+    rig.advance(100)
+    assert rig.outlook().wakes_in == pytest.approx(HORIZON)
+    rig.advance(HORIZON)
+    assert rig.one().failures == 6
+
+
+def test_a_good_answer_brings_back_an_origin_that_was_set_aside(rig):
+    rig.limit(per_host=2)
+    rig.add("a/1", "a/2", "a/3")
+    bad, good = rig.lease()
+    rig.frontier.release(bad, SET_ASIDE)
+    assert rig.lease() == []
+    rig.finish(good)
+    assert names(rig.lease()) == ["a/3"]
+
+
+def test_the_wait_that_a_host_asked_for_outlasts_a_restart(rig):
+    rig.add("a/1", "a/2")
+    rig.frontier.release(rig.one(), Release(120, 1, 1, "HTTP 429"))
+    rig.reopen()
+    assert rig.outlook().wakes_in == pytest.approx(120)
+
+
+def test_robots_comes_first_and_once_for_each_origin(rig):
+    rig.limit(robots=True, per_host=4)
+    rig.add("a/1", lane="x")
+    rig.add("a/2", lane="y")
+    lease = rig.one()
+    assert (lease.is_robots, lease.url) == (True, "http://a/robots.txt")
+    rig.frontier.release(lease, Release(0))
+    assert rig.lease() == []
+    rig.frontier.complete(lease, learnt(rules="Disallow: /x"))
+    rig.reopen()
+    assert [lease.rules for lease in rig.lease()] == ["Disallow: /x"] * 2
+    rig.add("https://a/1")
+    assert names(rig.lease()) == ["https://a/robots.txt"]
+
+
+def test_robots_is_asked_for_again_when_unanswered_lost_or_expired(rig):
+    rig.limit(robots=True)
+    rig.add("a/1", "a/2")
+    rig.finish(rig.one(), UNTRIED)
+    assert rig.one().is_robots
+    rig.reopen()
+    rig.finish(rig.one(), learnt(rules="old", lifetime=50))
+    rig.finish(rig.one())
+    rig.advance(50)
+    rig.finish(rig.one(), learnt(rules="new"))
+    lease = rig.one()
+    assert (lease.url, lease.rules) == ("http://a/2", "new")
+
+
+def test_a_redirect_of_robots_waits_for_the_other_hosts_clock(rig):
+    rig.limit(robots=True)
+    rig.add("b/1")
+    rig.frontier.release(rig.one(), Release(10))
+    rig.add("a/1")
+    rig.finish(rig.one(), learnt(moved_to="http://b/rules"))
+    assert rig.lease() == []
+    rig.advance(10)
+    lease = rig.one()
+    assert (lease.url, lease.origin, lease.redirects) == ("http://b/rules", "http://a", 1)
+    rig.finish(lease, learnt(rules="for a"))
+    assert rig.one().rules == "for a"
+
+
+@pytest.mark.parametrize(("crawl_delay", "gap"), [(5, 5), (0.5, 1)])
+def test_crawl_delay_lengthens_the_gap_of_the_whole_host(rig, crawl_delay, gap):
+    rig.limit(robots=True, delay=1)
+    rig.add("a/1")
+    rig.finish(rig.one(), learnt(crawl_delay=crawl_delay))
+    rig.add("https://a/1", priority=2)
+    assert rig.outlook().wakes_in == pytest.approx(gap)
+    rig.advance(gap)
+    assert rig.one().gap == gap

@@ -1,0 +1,90 @@
+"""What only the SQLite frontier promises: its cost does not grow with the queue."""
+
+import re
+import tracemalloc
+from contextlib import closing
+
+import pytest
+
+from focuscrawl.frontier.contract import Candidate, Outcome, Release, Robots, State
+from focuscrawl.frontier.recent import RecentUrls
+from support.frontiers import SqliteHarness, url
+
+
+@pytest.fixture
+def rig():
+    with closing(SqliteHarness()) as harness:
+        yield harness
+
+
+def work(rig):
+    """Take three hosts through every call on a URL's way."""
+    rig.limit(robots=True, delay=1, floor=0.5, patience=3)
+    rig.add("a/1", "a/2", "b/1", "c/1", priority=5)
+    for turn in range(3):
+        for lease in rig.lease(3):
+            rig.frontier.sent(lease)
+            rig.frontier.release(lease, Release(1, 1, 1, "error"))
+            links = (Candidate(url(f"a/link{turn}"), 4),)
+            rig.frontier.complete(lease, Outcome(State.DONE, "", links, True, robots=Robots()))
+        rig.frontier.outlook()
+        rig.advance(2)
+
+
+def test_hot_statements_scan_no_large_table(rig):
+    statements = set()
+    rig.db.set_trace_callback(statements.add)
+    work(rig)
+    rig.db.set_trace_callback(None)
+    statements = {sql.replace("Inf", "9e999") for sql in statements}
+    plans = {row[3] for sql in statements for row in rig.db.execute(f"EXPLAIN QUERY PLAN {sql}")}
+    scans = {plan for plan in plans if re.match(r"SCAN (urls|queues|origins|hosts|robots)", plan)}
+    # `outlook` asks only whether this index has a first entry.
+    assert {plan for plan in scans if not plan.endswith("INDEX queues_ready")} == set()
+    for index in ("urls_queued", "urls_due", "queues_waiting", "queues_asleep", "queues_blocked"):
+        assert any(index in plan for plan in plans), index
+
+
+def steps_of_work(hosts):
+    """Count SQLite's instructions, which take in the triggers that a query plan leaves out."""
+    with closing(SqliteHarness()) as rig:
+        rig.add(*(f"h{host}/{page}" for host in range(hosts) for page in range(3)), priority=3)
+        rig.add(*(f"a/more{page}" for page in range(hosts)), priority=3)
+        steps = []
+        rig.db.set_progress_handler(lambda: steps.append(1), 1)
+        work(rig)
+        return len(steps)
+
+
+def test_the_work_per_url_does_not_grow_with_the_queue():
+    assert steps_of_work(1000) < 1.1 * steps_of_work(10)
+
+
+def test_memory_does_not_grow_with_the_queue(monkeypatch):
+    monkeypatch.setattr("focuscrawl.frontier.urls.RecentUrls", lambda: RecentUrls(100))
+    with closing(SqliteHarness()) as rig:
+        tracemalloc.start()
+        try:
+            sizes = []
+            for batch in range(5):
+                rig.add(*(f"h{page % 10}/{batch}/{page}" for page in range(1000)))
+                sizes.append(tracemalloc.get_traced_memory()[0])
+        finally:
+            tracemalloc.stop()
+    assert sizes[-1] - sizes[1] < 50_000
+
+
+def test_a_repeated_link_needs_no_database(rig):
+    rig.add("a/1", "a/2")
+    rig.finish(rig.one())
+    statements = []
+    rig.db.set_trace_callback(statements.append)
+    rig.add("a/1", priority=9)
+    rig.add("a/2", priority=0.5)
+    assert statements == []
+
+
+def test_the_lru_forgets_the_url_that_was_seen_longest_ago():
+    recent = RecentUrls(capacity=2)
+    news = [recent.is_news(Candidate(name, 1)) for name in "abacab"]
+    assert news == [True, True, False, True, False, True]

@@ -1,0 +1,245 @@
+"""The frontier contract in plain Python: slow, with no index or cache that could go stale."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import count
+
+from focuscrawl.frontier import contract
+from focuscrawl.frontier.contract import ALONE_AFTER, Candidate, Lease, Outlook, State
+from focuscrawl.pages.urls import host_of, origin_of, url_key
+
+SEND_MARGIN = 0.02
+UNFINISHED = (State.QUEUED, State.REFUSED, State.OUT_OF_SCOPE)
+
+
+@dataclass
+class Url:
+    url: str
+    priority: float
+    depth: int
+    reason: str
+    lane: str
+    redirects: int
+    state: State
+    attempts: int = 0
+    losses: int = 0
+    due_at: float = math.inf
+    memo: str | None = None
+
+
+@dataclass
+class Origin:
+    next_at: float = 0.0
+    failures: int = 0
+    problem: str | None = None
+    rules: str = ""
+    crawl_delay: float = 0.0
+    robots_until: float = 0.0
+    robots_url: str | None = None
+    redirects: int = 0
+
+
+@dataclass
+class Open:
+    lease: Lease
+    url: Url | None
+    at: float
+    stage: str = "leased"
+
+
+class ModelFrontier:
+    def __init__(self, limits, clock):
+        self.limits, self.clock = limits, clock
+        self.urls, self.open = {}, {}
+        self.origins = defaultdict(Origin)
+        self.host_at = defaultdict(float)
+        self.strained = {}
+        self.pages = Counter()
+        self.tokens = count(1)
+
+    def add(self, candidates):
+        for new in candidates:
+            url = self.urls.setdefault(url_key(new.url), Url(*new))
+            if url.state in (State.DONE, State.FAILED, State.REFUSED):
+                continue
+            admitted = url.state is State.OUT_OF_SCOPE
+            raised = new.priority > url.priority and url.losses <= ALONE_AFTER
+            if new.state is State.QUEUED and (admitted or raised):
+                url.lane = new.lane
+                url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
+                url.reason = url.reason if url.state is State.WAITING else new.reason
+                url.state = State.QUEUED if admitted else url.state
+                url.redirects = min(url.redirects, new.redirects)
+            url.depth = min(url.depth, new.depth)
+
+    def lease(self, count):
+        self._requeue(State.WAITING, self.clock())
+        given = []
+        while len(given) < count and (url := self._next()):
+            name = origin_of(url.url)
+            origin, robots_url = self.origins[name], self._robots_url(name)
+            if robots_url is None and url.losses >= ALONE_AFTER and self.open:
+                break
+            gap = self._gap(host_of(robots_url or name))
+            facts = (next(self.tokens), robots_url or url.url, name, gap, origin.failures)
+            if robots_url:
+                lease = Lease(*facts, is_robots=True, redirects=origin.redirects)
+            else:
+                url.state = State.LEASED
+                place = (url.priority, url.depth, url.lane, url.redirects, url.attempts, url.memo)
+                lease = Lease(*facts, False, origin.rules if self.limits.robots else "", *place)
+            self.open[lease.token] = Open(lease, None if robots_url else url, self.clock())
+            given.append(lease)
+        return given
+
+    def _next(self):
+        in_flight = [held for held in self.open.values() if held.url]
+        spent = self.pages + Counter(held.lease.lane for held in in_flight)
+        if any(held.url.losses >= ALONE_AFTER for held in in_flight):
+            return None
+        if self.limits.max_pages is not None and spent.total() >= self.limits.max_pages:
+            return None
+        ready = [url for url in self._in(State.QUEUED) if self._is_ready(url)]
+        return min(
+            (url for url in ready if not self._is_outranked(url)),
+            key=lambda url: (bool(url.lane), spent[url.lane], url.lane, -url.priority),
+            default=None,
+        )
+
+    def _in(self, *states):
+        return [url for url in self.urls.values() if url.state in states]
+
+    def _robots_url(self, name):
+        origin = self.origins[name]
+        if self.limits.robots and origin.robots_until <= self.clock():
+            return origin.robots_url or f"{name}/robots.txt"
+        return None
+
+    def _gap(self, host):
+        asked = [it.crawl_delay for name, it in self.origins.items() if host_of(name) == host]
+        return max([self.limits.delay, *(asked if self.limits.robots else ())])
+
+    def _turn(self, url):
+        """Return the host to ask, its open leases, and the seconds until it may be asked."""
+        name = origin_of(url.url)
+        host = host_of(self._robots_url(name) or name)
+        leases = [held for held in self.open.values() if host_of(held.lease.url) == host]
+        return host, leases, max(self.origins[name].next_at, self.host_at[host]) - self.clock()
+
+    def _is_ready(self, url):
+        host, leases, wait = self._turn(url)
+        places = 1 if self.strained.get(host) else self.limits.per_host
+        return (
+            wait <= 0
+            and sum(held.stage != "released" for held in leases) < places
+            and not any(held.stage == "leased" and held.lease.gap for held in leases)
+            and not any(not held.url and held.lease.origin == origin_of(url.url) for held in leases)
+        )
+
+    def _is_outranked(self, url):
+        patience = self.limits.patience
+        for other in self._in(State.QUEUED):
+            if other.lane == url.lane and self.limits.floor * other.priority > max(url.priority, 0):
+                host, leases, wait = self._turn(other)
+                origin = self.origins[origin_of(other.url)]
+                hung = wait <= 0 and any(held.at <= self.clock() - patience for held in leases)
+                unwell = origin.problem or self.strained.get(host) or hung
+                if not unwell and max(wait, origin.crawl_delay) <= patience:
+                    return True
+        return False
+
+    def _hold(self, url, seconds):
+        self.host_at[host_of(url)] = max(self.host_at[host_of(url)], self.clock() + seconds)
+
+    def _requeue(self, state, due_by):
+        due = [url for url in self._in(state) if url.due_at <= due_by]
+        for url in due:
+            url.state = State.QUEUED
+        return len(due)
+
+    def held(self):
+        return len(self.open)
+
+    def sent(self, lease):
+        if (held := self.open.get(lease.token)) and held.stage == "leased":
+            held.stage = "sent"
+            self._hold(lease.url, lease.gap + SEND_MARGIN)
+
+    def release(self, lease, release):
+        if (held := self.open.get(lease.token)) and held.stage != "released":
+            held.stage = "released"
+            self._hold(lease.url, release.wait)
+            if release.failures is not None:
+                self.strained[host_of(lease.url)] = release.strained
+                origin = self.origins[lease.origin]
+                origin.failures, origin.problem = release.failures, release.problem
+                origin.next_at = self.clock() + release.origin_wait
+
+    def complete(self, lease, outcome):
+        if not (held := self.open.pop(lease.token, None)):
+            return False
+        if held.stage != "released":
+            self._hold(lease.url, lease.gap)
+        if held.url:
+            self._close(held.url, outcome)
+        elif outcome.robots:
+            self._learn(lease.origin, outcome.robots)
+        self.pages[lease.lane] += outcome.is_page
+        self.add(outcome.links)
+        return True
+
+    def _close(self, url, outcome):
+        url.state = outcome.state
+        if outcome.state is not State.QUEUED:
+            waiting = outcome.state is State.WAITING
+            url.reason, url.losses = outcome.reason, 0
+            url.attempts = url.attempts + 1 if waiting else 0
+            never = outcome.due_in is None and not waiting
+            url.due_at = math.inf if never else self.clock() + (outcome.due_in or 0)
+            url.memo, url.url = outcome.memo or url.memo, outcome.spelling or url.url
+
+    def _learn(self, name, robots):
+        origin = self.origins[name]
+        origin.robots_url = robots.moved_to
+        origin.redirects = origin.redirects + 1 if robots.moved_to else 0
+        if not robots.moved_to:
+            origin.rules, origin.crawl_delay = robots.rules, robots.crawl_delay
+            origin.robots_until = self.clock() + robots.lifetime
+            self._hold(name, robots.crawl_delay)
+
+    def recover(self, crashed):
+        for held in self.open.values():
+            self._hold(held.lease.url, held.lease.gap)
+            if url := held.url:
+                url.losses += crashed
+                url.state = State.QUEUED if url.losses < contract.GIVE_UP_AFTER else State.FAILED
+                url.priority = contract.LAST_PRIORITY if url.losses > ALONE_AFTER else url.priority
+        self.open.clear()
+        self._requeue(State.WAITING, math.inf)
+        for origin in self.origins.values():
+            if origin.problem:
+                origin.next_at, origin.failures, origin.robots_url, origin.redirects = 0, 0, None, 0
+
+    def unfinished(self):
+        for url in self._in(*UNFINISHED):
+            lane = contract.FIRST_LANE if url.state is State.OUT_OF_SCOPE else url.lane
+            facts = (url.priority, url.depth, url.reason, lane, url.redirects, url.state)
+            yield Candidate(url.url, *facts)
+
+    def revise(self, candidates):
+        for new in candidates:
+            if (url := self.urls.get(url_key(new.url))) and url.state in UNFINISHED:
+                url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
+                url.lane, url.state, url.reason = new.lane, new.state, new.reason
+
+    def revisit(self, everything=False):
+        return self._requeue(State.DONE, math.inf if everything else self.clock())
+
+    def outlook(self):
+        queued = self._in(State.QUEUED)
+        waits = [wait for url in queued if (wait := self._turn(url)[2]) > 0]
+        waits += [max(url.due_at - self.clock(), 0) for url in self._in(State.WAITING)]
+        wakes_in = min((wait for wait in waits if wait <= contract.HORIZON), default=None)
+        ready = any(map(self._is_ready, queued))
+        return Outlook(self.pages.total(), len(queued), len(self.open), ready, wakes_in)

@@ -1,0 +1,90 @@
+"""One harness for each frontier back end: the contract, a clock to move, and a way to restart."""
+
+import sqlite3
+from dataclasses import replace
+from importlib.resources import files
+
+from focuscrawl.frontier.contract import Candidate, Limits, Outcome, Release, State
+from focuscrawl.frontier.sqlite import SqliteFrontier
+from support.frontier_model import ModelFrontier
+
+PAGE = Outcome(State.DONE, is_page=True)
+
+
+def url(name):
+    """`a/1` stands for http://a/1."""
+    return name if "://" in name else f"http://{name}"
+
+
+def names(leases):
+    return [lease.url.removeprefix("http://") for lease in leases]
+
+
+class Harness:
+    """A back end supplies `connect`, which returns a new frontier on the same stored data."""
+
+    def __init__(self):
+        self.now = 1_000_000.0
+        self.frontier = self.connect(Limits(delay=0, robots=False))
+
+    def close(self):
+        pass
+
+    def advance(self, seconds):
+        self.now += seconds
+
+    def reopen(self, crashed=True):
+        self.frontier = self.connect(self.frontier.limits)
+        self.frontier.recover(crashed)
+
+    def limit(self, **limits):
+        self.frontier.limits = replace(self.frontier.limits, **limits)
+
+    def add(self, *urls, priority=1.0, **more):
+        self.frontier.add([Candidate(url(name), priority, **more) for name in urls])
+
+    def lease(self, count=100):
+        return self.frontier.lease(count)
+
+    def one(self):
+        (lease,) = self.lease()
+        return lease
+
+    def finish(self, lease, outcome=PAGE):
+        self.frontier.release(lease, Release(lease.gap, failures=0))
+        assert self.frontier.complete(lease, outcome)
+
+    def drain(self):
+        """Fetch one URL at a time while any is ready, and return their names in order."""
+        fetched = []
+        while leases := self.lease(1):
+            self.finish(leases[0])
+            fetched += names(leases)
+        return fetched
+
+    def outlook(self):
+        """A frontier may find out only at a lease that a queue has to wait."""
+        assert self.lease() == []
+        return self.frontier.outlook()
+
+
+class ModelHarness(Harness):
+    def connect(self, limits):
+        return getattr(self, "frontier", None) or ModelFrontier(limits, lambda: self.now)
+
+
+class SqliteHarness(Harness):
+    def __init__(self, path=":memory:", folded=()):
+        self.db = sqlite3.connect(path, isolation_level=None)
+        self.db.executescript((files("focuscrawl.frontier") / "schema.sql").read_text("utf-8"))
+        self.folded = folded
+        super().__init__()
+
+    def connect(self, limits):
+        return SqliteFrontier(self.db, limits, self.folded, lambda: self.now)
+
+    def close(self):
+        self.db.close()
+
+
+BACK_ENDS = {"model": ModelHarness, "sqlite": SqliteHarness}
