@@ -2,22 +2,31 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from urllib.parse import unquote
 
-_DOMAIN = re.compile(r"(?:\*?\.)([\w-]+(?:\.[\w-]+)*)|([\w-]+(?:\.[\w-]+)+)")
-_FILE_NAME = re.compile(r".*\.(s?html?|php|aspx?|jsp|cgi|pdf|docx?|xlsx?|xml|txt|zip|jpe?g|png)")
-_REGEX_SIGN = re.compile(r"[\\^$\[(|+{]|\.\*")
+from focuscrawl.pages.urls import host_of, normalize
+
+_NAME = re.compile(r"(?:\*?\.)([\w-]+(?:\.[\w-]+)*)|([\w-]+(?:\.[\w-]+)+)")
+_SITE = re.compile(r"(https?://)?(\*\.)?([\w-]+(?:\.[\w-]+)+)(:\d+)?(/.*)?", re.IGNORECASE)
+# Plain brackets and plus signs are common in URLs: /wiki/C++, /wiki/Thread_(computing).
+_REGEX_SIGN = re.compile(r"[\\^$\[|{]|\.[*+]|\(\?|\)[?+]")
 # A comma inside braces or brackets belongs to a regular expression.
-_SEPARATOR = re.compile(r"[,，、](?![^{\[]*[}\]])")
+_SEPARATOR = re.compile(r"[,，、；\n](?![^{\[]*[}\]])")
+_PRIVATE_ENDINGS = {"corp", "example", "home", "internal", "lan", "local", "localhost", "test"}
+_FILE_ENDINGS = {"java", "md", "mov", "py", "sh", "zip"}  # top-level domains as well
 
 
 def checked_patterns(value: str) -> tuple[str, ...]:
-    patterns = tuple(filter(None, (part.strip() for part in _SEPARATOR.split(value))))
+    patterns: list[str] = []
+    for part in filter(None, map(str.strip, _SEPARATOR.split(value))):
+        words = part.replace(";", " ").split()
+        patterns += words if all(map(_NAME.fullmatch, words)) else [part]
     try:
         Patterns(patterns)
     except re.error as error:
         raise ValueError(f"not a domain, a wildcard or a regular expression ({error})") from None
-    return patterns
+    return tuple(patterns)
 
 
 class Patterns:
@@ -25,10 +34,16 @@ class Patterns:
         self._domains: dict[str, str] = {}
         self._expressions: list[tuple[re.Pattern[str], str]] = []
         for pattern in patterns:
-            if domain := _domain(pattern):
-                self._domains[domain] = pattern
-            else:
+            name = _NAME.fullmatch(pattern)
+            if name is None:
                 self._expressions.append((_expression(pattern), pattern))
+                continue
+            domain = _as_host(name[1] or name[2])
+            self._domains[domain] = pattern
+            if not is_surely_host(domain):  # *.js, index.php, or a host on a private network
+                file = re.escape(pattern.lstrip("*"))
+                ending = re.compile(rf"^[^/]*//[^/]*/[^?]*{file}(?:$|[?;/])", re.IGNORECASE)
+                self._expressions.append((ending, pattern))
 
     def __bool__(self) -> bool:
         return bool(self._domains or self._expressions)
@@ -48,14 +63,44 @@ class Patterns:
         return None
 
 
-def _domain(pattern: str) -> str | None:
-    match = _DOMAIN.fullmatch(pattern.lower())
-    if match is None or _FILE_NAME.fullmatch(pattern.lower()):
-        return None
-    return (match[1] or match[2]).encode("idna").decode()
+def is_surely_host(name: str) -> bool:
+    """Tell a host such as `gov.cn` from a file name or a title, such as `Node.js`."""
+    if name.lower().startswith("www.") or re.fullmatch(r"\d+(\.\d+){3}", name):
+        return True
+    ending = _as_host(name.rpartition(".")[2])
+    return ending in _PRIVATE_ENDINGS or (ending not in _FILE_ENDINGS and ending in _top_domains())
+
+
+@cache
+def _top_domains() -> frozenset[str]:
+    from tldextract import TLDExtract  # on use, which keeps `--help` quick
+
+    bundled = TLDExtract(suffix_list_urls=(), cache_dir=None)  # with no URLs, it downloads nothing
+    return frozenset(map(_as_host, {suffix.rpartition(".")[2] for suffix in bundled.tlds}))
+
+
+def _as_host(name: str) -> str:
+    url = None if name.isascii() else normalize(f"http://{name}/")
+    return host_of(url) if url else name.lower()
 
 
 def _expression(pattern: str) -> re.Pattern[str]:
-    if _REGEX_SIGN.search(pattern):
+    if _REGEX_SIGN.search(pattern) and not pattern.startswith("*"):
         return re.compile(pattern)
-    return re.compile(".*".join(map(re.escape, pattern.strip("*").split("*"))))
+    site = _SITE.fullmatch(pattern)
+    if site is None or not (site[1] or site[4] or is_surely_host(site[3])):
+        return re.compile("^" + _wildcard(f"*{pattern}"))
+    # What begins with a host means that host, not its name somewhere in another site's URL.
+    scheme, any_subdomain, host, port, path = site.groups("")
+    start = scheme.lower() or "https?://"
+    subdomains = r"(?:[^/]*\.)?" if any_subdomain or not scheme else ""
+    if (scheme.lower(), port) in (("http://", ":80"), ("https://", ":443")):
+        port = "(?=/)"
+    authority = subdomains + re.escape(_as_host(host)) + (port or r"(?::\d+)?")
+    return re.compile(f"^{start}{authority}{_wildcard(path or '/')}")
+
+
+def _wildcard(pattern: str) -> str:
+    # Atomic groups never go back, so many stars cost no more than one.
+    first, *rest = map(re.escape, pattern.split("*"))
+    return first + "".join(f"(?>.*?{part})" for part in rest if part)

@@ -11,7 +11,7 @@ MAX_REDIRECTS = 10
 
 # Such a link is not worth a request and a turn of its host's clock.
 _NOT_A_PAGE = re.compile(
-    r"//[^?/]*/[^?]*\.("
+    r"https?://[^?/]*/[^?]*\.("
     r"7z|apk|avi|avif|bmp|bz2|css|deb|dmg|docx?|epub|exe|flac|flv|gif|gz|ico|iso|jar|jpe?g|m4a|mkv"
     r"|mov|mp[34]|mpe?g|msi|ogg|pdf|png|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wav|webm|webp|whl|wmv"
     r"|woff2?|xlsx?|xz|zip)$",
@@ -53,7 +53,7 @@ class Scope:
             return "matches no --allow"
         if self._max_depth is not None and depth > self._max_depth:
             return f"deeper than --max-depth {self._max_depth}"
-        if file := _NOT_A_PAGE.search(url):
+        if file := _NOT_A_PAGE.match(url):
             return f"a .{file[1].lower()} file, not a page"
         return None
 
