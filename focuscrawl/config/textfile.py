@@ -1,15 +1,28 @@
 """Reads a user's text file, whichever editor saved it."""
 
 import codecs
+import os
+import re
+import unicodedata
 from pathlib import Path
 
 from focuscrawl.errors import CrawlError
 
 
+def expanded(path: str | Path) -> Path:
+    # Unlike Path.expanduser, this does not raise on the name of an unknown user.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def is_file(name: str) -> bool:
+    # Unlike Path.is_file, this does not raise on a URL that is too long for a file name.
+    return os.path.isfile(expanded(name))  # noqa: PTH113
+
+
 def read_text(path: Path) -> str:
     """Return the text of a UTF-8, UTF-16 or GBK file, with plain line ends."""
     try:
-        data = path.expanduser().read_bytes()
+        data = expanded(path).read_bytes()
     except OSError as error:
         raise CrawlError(f"{path}: cannot read it: {error.strerror}") from None
     for encoding in _likely_encodings(data):
@@ -27,4 +40,21 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
         return ("utf-16",)
     if data.count(0) > len(data) // 8:  # UTF-16 with no mark: ASCII has a zero in every pair
         return ("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be",)
-    return ("utf-8", "gb18030")
+    if _is_garbled_as_utf8(data):
+        return ("gb2312", "utf-8")
+    # Western accents stand alone among ASCII letters, and GBK would swallow the letter after each.
+    runs = re.findall(rb"[\x80-\xff]+", data)
+    is_western = 2 * sum(len(run) == 1 for run in runs) > len(runs)
+    return ("utf-8",) if is_western else ("utf-8", "gb18030")
+
+
+def _is_garbled_as_utf8(data: bytes) -> bool:
+    """A few words of GBK, such as 状态, are valid UTF-8 too, for a jumble of alphabets."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return False
+    return max(text, default="") < "\u0800" and any(
+        len({unicodedata.name(character, "").partition(" ")[0] for character in word}) > 1
+        for word in re.findall("[\u0100-\u07ff]{2,}", text)
+    )

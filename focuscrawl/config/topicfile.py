@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from focuscrawl.config import values
-from focuscrawl.config.seeds import checked_seed
-from focuscrawl.config.textfile import read_text
+from focuscrawl.config.addresses import checked_seed, split_addresses
+from focuscrawl.config.textfile import is_file, read_text
 from focuscrawl.errors import CrawlError
 from focuscrawl.topics.model import Topic
 
 KEYS = ("name", "keywords", "seeds", "threshold")
+_CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
 def read_topics(value: str) -> tuple[Topic, ...]:
     """Read the file that `value` names, or several with commas between them."""
-    names = [value] if Path(value).exists() else value.split(",")
+    names = [value] if is_file(value) else values.words(value) or [value]
     return tuple(_TopicFile(Path(name.strip())).topic() for name in names)
 
 
@@ -44,11 +45,15 @@ class _TopicFile:
             problem = _TOML_PLACE.sub("", str(error))
             if re.search("[“”‘’，＝【】]", lines[number - 1]):
                 problem += "; TOML needs plain quotes, commas and brackets, not full-width ones"
+            elif re.search("[\u00a0\u3000]", lines[number - 1]):
+                problem += "; TOML needs plain spaces, not no-break or full-width ones"
+            elif lines[number - 1].startswith("```"):
+                problem += "; remove the Markdown fence"
             raise CrawlError(f"{self.path}:{number}: broken TOML: {problem}") from None
 
     def _name(self) -> str:
         name = self.data.get("name")
-        if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        if not isinstance(name, str) or not name.strip() or _CONTROL.search(name):
             raise self._error("name", 'a topic needs a name, such as name = "threads"')
         return name.strip()
 
@@ -60,7 +65,9 @@ class _TopicFile:
             raise self._error("keywords", f"a topic needs keywords, such as {example}") from None
 
     def _seeds(self) -> tuple[str, ...]:
-        urls = (checked_seed(text, self._place("seeds")) for text in self._texts("seeds"))
+        place = self._place("seeds")
+        parts = (part for text in self._texts("seeds") for part in split_addresses(text))
+        urls = (checked_seed(part, place) for part in parts)
         return tuple(filter(None, urls))
 
     def _threshold(self) -> float | None:
