@@ -8,10 +8,13 @@ import json
 import logging
 import os
 import time
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 logger = logging.getLogger(__name__)
+
+_serial = count()  # a coarse clock gives two commands the same time
 
 
 class Command(NamedTuple):
@@ -21,7 +24,7 @@ class Command(NamedTuple):
 
 
 def send(inbox: Path, name: str, arguments: dict[str, Any] | None = None) -> Path:
-    path = inbox / f"{time.time_ns():020}-{os.getpid()}.json"
+    path = inbox / f"{time.time_ns():020}-{os.getpid()}-{next(_serial):06}.json"
     draft = path.with_suffix(".draft")
     draft.write_text(json.dumps({"command": name, "arguments": arguments or {}}), encoding="utf-8")
     return draft.replace(path)
@@ -33,6 +36,10 @@ def waiting(inbox: Path) -> list[Command]:
         try:
             content = json.loads(path.read_bytes())
             commands.append(Command(path, content["command"], dict(content["arguments"])))
+        except FileNotFoundError:  # its sender took it back
+            continue
+        except OSError as error:
+            reject(path, f"cannot read it: {error.strerror}")
         except (ValueError, KeyError, TypeError):
             reject(path, "not a command")
     return commands
@@ -42,7 +49,7 @@ def drop_stale(inbox: Path) -> None:
     """Remove the orders that were meant for an earlier run. Its edits still count."""
     for command in waiting(inbox):
         if command.name in ("pause", "resume", "stop"):
-            command.path.unlink()
+            command.path.unlink(missing_ok=True)
 
 
 def reject(path: Path, why: str) -> None:

@@ -11,7 +11,7 @@ import re
 import sqlite3
 from base64 import b32encode
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from hashlib import sha1
 from http import HTTPStatus
 from pathlib import Path
@@ -21,6 +21,7 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from focuscrawl import __version__
 from focuscrawl.disk import sync_directory
+from focuscrawl.errors import CrawlError
 from focuscrawl.store.records import Capture
 
 FILE_SIZE = 10**9  # the size at which a new file is begun, as the standard suggests
@@ -42,7 +43,7 @@ class Archive:
     def append(self, capture: Capture, fetched_at: datetime) -> tuple[str, int]:
         """Add a response record, and return its file and offset."""
         file = self._file
-        if file is None or file.tell() >= self._file_size:
+        if file is None or file.tell() >= self._file_size or self._was_taken_away():
             file = self._next_file()
         offset = file.tell()
         file.write(_response_record(capture, fetched_at))
@@ -75,6 +76,10 @@ class Archive:
                 self._file.close()
         self._file, self._unsynced = None, False
 
+    def _was_taken_away(self) -> bool:
+        """An open file can be removed, and whatever is written to it then is lost."""
+        return not self._unsynced and not (self._folder / self._name).exists()
+
     def _next_file(self) -> BinaryIO:
         self.sync()
         self.close()
@@ -94,10 +99,18 @@ class Archive:
 
 def read_response(path: Path, offset: int) -> tuple[bytes, str]:
     """Return the body and the Content-Type of the record at `offset`."""
-    with path.open("rb") as file:
-        file.seek(offset)
-        record = next(iter(ArchiveIterator(file, max_header_len=2**20)))
-        return record.reader.read(), record.http_headers.get("Content-Type") or ""
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            for record in ArchiveIterator(file, max_header_len=2**20):
+                size = record.content_length
+                body = record.reader.read()
+                if record.http_headers is None or len(body) != size:
+                    break
+                return body, record.http_headers.get("Content-Type") or ""
+    except OSError as error:
+        raise CrawlError(f"{path}: cannot read it: {error.strerror or error}") from None
+    raise CrawlError(f"{path}: has no whole response at offset {offset}")
 
 
 def _info_record(name: str) -> bytes:
@@ -118,7 +131,7 @@ def _response_record(capture: Capture, fetched_at: datetime) -> bytes:
     lines += [b"Content-Length: %d" % len(capture.body), b"", capture.body]
     digest = b32encode(sha1(capture.body, usedforsecurity=False).digest()).decode()
     headers = {
-        "WARC-Date": fetched_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        "WARC-Date": fetched_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         "WARC-Target-URI": capture.url,
         "WARC-Payload-Digest": f"sha1:{digest}",
         "Content-Type": "application/http; msgtype=response",
