@@ -1,6 +1,7 @@
 """robots.txt by RFC 9309, with Crawl-delay."""
 
 import math
+import re
 from functools import lru_cache
 
 from protego import Protego
@@ -15,6 +16,9 @@ MAX_REDIRECTS = 5
 LIFETIME = 24 * 3600.0
 
 NO_RULES = Robots(lifetime=LIFETIME)
+
+_BROKEN_BOM = re.compile(rb"\A\xef\xbb?(?=[\0-\x7f])")
+_AGENT_LINE = re.compile(r"\s*user[- ]?agent[\s:]+([^\s/#;(]+)", re.IGNORECASE)
 
 
 def user_agent(contact: str | None) -> str:
@@ -32,15 +36,24 @@ def agent_token(header: str) -> str:
 def read_rules(body: bytes, agent: str) -> Robots:
     if len(body) >= MAX_SIZE:  # half a line could allow or forbid too much
         body = body[: max(body.rfind(b"\n", 0, MAX_SIZE), body.rfind(b"\r", 0, MAX_SIZE), 0)]
-    rules = decode(body, "text/plain")[0]
-    delay = _parsed(rules).crawl_delay(agent) or 0.0
+    rules = decode(_BROKEN_BOM.sub(b"", body), "text/plain")[0]
+    delay = _parsed(rules, agent).crawl_delay(agent) or 0.0
     return Robots(rules, delay if 0 < delay < math.inf else 0.0, LIFETIME)
 
 
 def allows(rules: str, url: str, agent: str) -> bool:
-    return not rules or _parsed(rules).can_fetch(url, agent)
+    return not rules or _parsed(rules, agent).can_fetch(url, agent)
 
 
 @lru_cache(maxsize=512)
-def _parsed(rules: str) -> Protego:
-    return Protego.parse(rules)
+def _parsed(rules: str, agent: str) -> Protego:
+    return Protego.parse("\n".join(_settled(line, agent) for line in rules.splitlines()))
+
+
+def _settled(line: str, agent: str) -> str:
+    """Protego would take a group for "focus" as ours, and miss one for "focuscrawl/1.0"."""
+    found = _AGENT_LINE.match(line)
+    if found is None or found[1] == "*":
+        return line
+    ours = found[1].strip("*").lower() == agent.lower()
+    return f"User-agent: {agent}" if ours else "User-agent: (another)"
