@@ -1,13 +1,13 @@
 """Picks a request's proxy from the environment. Scrapy's own middleware then handles the login."""
 
 from typing import Self
-from urllib.request import proxy_bypass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.httpobj import urlparse_cached
 
+from focuscrawl.net.proxies import goes_direct
 from focuscrawl.runtime.crawl import Crawl
 
 
@@ -26,6 +26,5 @@ class ProxyMiddleware:
 
     def process_request(self, request: Request) -> None:
         if "proxy" not in request.meta:
-            url = urlparse_cached(request)
-            direct = proxy_bypass(url.netloc) or proxy_bypass(url.hostname or "")
-            request.meta["proxy"] = None if direct else self._proxies.get(url.scheme)
+            proxy = self._proxies.get(urlparse_cached(request).scheme)
+            request.meta["proxy"] = None if goes_direct(request.url) else proxy

@@ -32,6 +32,8 @@ class AddressBook:
         if not self.networks.is_explicit and not any(map(self.networks.allows, addresses)):
             # It may be a seed's address under another name, met first in a resumed crawl.
             seeds = list(islice(self._unresolved_seeds, _SEEDS_ASKED_AT_ONCE))
+            for seed in seeds:  # to the back, or those that never resolve would hide the rest
+                self._unresolved_seeds[seed] = self._unresolved_seeds.pop(seed)
             await asyncio.gather(*map(self._resolve, seeds), return_exceptions=True)
         if allowed := tuple(filter(self.networks.allows, addresses)):
             return allowed

@@ -88,6 +88,7 @@ class DnsCache:
 
     def _finish(self, name: str, answer: Answer, lifetime: float) -> None:
         self._answers[name] = self._clock() + lifetime, answer
+        self._answers.move_to_end(name)
         if len(self._answers) > self._capacity:
             self._answers.popitem(last=False)
         if future := self._pending.pop(name, None):
