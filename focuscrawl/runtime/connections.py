@@ -1,21 +1,25 @@
 """The HTTP client's connections: pooled, verified, and only to allowed addresses."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
+from typing import Any
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.client_proto import ResponseHandler
+from aiohttp.http import HttpProcessingError
 
 from focuscrawl.net.addresses import AddressBook
+from focuscrawl.net.framing import LONGEST_HEAD, Framer
 from focuscrawl.net.networks import Address, Networks, parse_address
 from focuscrawl.net.trouble import Kind, TroubleError
 
 _KEEP_ALIVE = 30.0
-_LONGEST_HEADER = 256 * 1024
 
 
 class _Resolver(AbstractResolver):
@@ -41,6 +45,27 @@ class _Resolver(AbstractResolver):
         pass
 
 
+class _LenientProtocol(ResponseHandler):
+    """Shows the parser each answer as the Framer has mended it."""
+
+    _framer: Framer | None = None
+
+    def set_response_params(self, **params: Any) -> None:
+        self._framer = Framer()
+        super().set_response_params(**params)
+
+    def data_received(self, data: bytes) -> None:
+        if data and self._framer is not None:  # no data is aiohttp's own call to resume parsing
+            data = self._framer.feed(data)
+            if self._framer.overran:
+                self.force_close()
+        super().data_received(data)
+        # After a bad chunk aiohttp drops the connection, but leaves the reader waiting.
+        body = self._payload
+        if isinstance(self.exception(), HttpProcessingError) and body and not body.is_eof():
+            body.set_exception(aiohttp.ClientPayloadError())
+
+
 class Answer(aiohttp.ClientResponse):
     """Notes its peer, which cannot be asked once the connection is back in the pool."""
 
@@ -50,6 +75,11 @@ class Answer(aiohttp.ClientResponse):
         if connection.transport and (peer := connection.transport.get_extra_info("peername")):
             self.address = parse_address(peer[0])
         return await super().start(connection)
+
+
+def unread(answer: aiohttp.ClientResponse) -> bytes:
+    """Return what came before the body broke off. Every public read raises the error first."""
+    return b"".join(answer.content._buffer)
 
 
 def direct_session(book: AddressBook, bind: str | None) -> aiohttp.ClientSession:
@@ -87,6 +117,9 @@ def _session(
         keepalive_timeout=_KEEP_ALIVE,
         local_addr=(bind, 0) if bind else None,
     )
+    # aiohttp has no public way to choose the protocol.
+    protocol: Any = partial(_LenientProtocol, loop=asyncio.get_running_loop())
+    connector._factory = protocol
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -95,8 +128,8 @@ def _session(
         response_class=Answer,
         middlewares=(_try_once,),
         trace_configs=[tracing],
-        max_line_size=_LONGEST_HEADER,
-        max_field_size=_LONGEST_HEADER,
+        max_line_size=LONGEST_HEAD,
+        max_field_size=LONGEST_HEAD,
         max_headers=512,
     )
 

@@ -5,6 +5,8 @@ or relax TLS for one host, and they repeat a dropped request without asking the 
 """
 
 import asyncio
+import logging
+import math
 from typing import Any
 
 import aiohttp
@@ -16,15 +18,20 @@ from scrapy.responsetypes import responsetypes
 from twisted.python.failure import Failure
 from yarl import URL
 
+from focuscrawl.net.networks import parse_address
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.urls import host_of, normalize
 from focuscrawl.runtime import connections
 from focuscrawl.runtime.client_errors import client_trouble, scrapy_error
 from focuscrawl.runtime.crawl import Crawl
+from focuscrawl.runtime.trips import trip_of
+
+logger = logging.getLogger(__name__)
 
 CUT_AT = "focuscrawl_cut_at"  # request meta: stop reading here, and keep what has come
 ON_SENT = "focuscrawl_on_sent"  # request meta: called when the request has been written
 CONNECT_TIMEOUT = 10.0
+_LONGEST_ERROR_PAGE = 256 * 1024
 
 
 class HttpHandler(BaseDownloadHandler):
@@ -37,10 +44,7 @@ class HttpHandler(BaseDownloadHandler):
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._deadlines: set[asyncio.Timeout] = set()
         self._aborted = False
-        hosts = (
-            normalize(h if "://" in h else f"https://{h}") for h in self._crawl.options.insecure
-        )
-        self._insecure = {host_of(url) for url in hosts if url}
+        self._insecure = set(map(_host_named, self._crawl.options.insecure))
         self._verify = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         connections.allow_many_sockets()
 
@@ -72,7 +76,7 @@ class HttpHandler(BaseDownloadHandler):
         ]
         extra: dict[str, Any] = {}
         if url.scheme == "https":
-            verify = self._verify and url.raw_host not in self._insecure
+            verify = self._verify and host_of(request.url) not in self._insecure
             extra["ssl"] = connections.tls_context(verify)
         if proxy := request.meta.get("proxy"):
             extra["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
@@ -94,6 +98,8 @@ class HttpHandler(BaseDownloadHandler):
             **extra,
         ) as answer:
             request.meta["download_latency"] = loop.time() - started
+            if proxy and answer.status == 407:  # the site has not been asked
+                raise TroubleError(Kind.UNREACHABLE, "the proxy answered HTTP 407")
             return await self._read(request, answer, deadline)
 
     async def _read(
@@ -105,25 +111,28 @@ class HttpHandler(BaseDownloadHandler):
         request.meta["download_status"] = answer.status
         length = answer.content_length
         stop = self._signal(signals.headers_received, request, headers=headers, body_length=length)
-        cut_at = request.meta.get(CUT_AT)
-        limit = request.meta.get("download_maxsize", self._crawl.options.max_size)
-        body = bytearray()
-        while stop is None:
-            if limit and not cut_at and max(len(body), length or 0) > limit:
-                raise exceptions.DownloadCancelledError("larger than --max-size")
-            if (cut_at and len(body) >= cut_at) or not (chunk := await answer.content.readany()):
-                break
-            body += chunk
-            stop = self._signal(signals.bytes_received, request, data=chunk)
-            await self._throttle(len(chunk), deadline)
-        content = bytes(body)
+        content, flags = b"", []
+        if stop is None:
+            body = bytearray()
+            try:
+                stop = await self._read_body(request, answer, deadline, body)
+            except aiohttp.ClientPayloadError:
+                body += connections.unread(answer)
+                if answer.status < 300 and not self._settle_for(request, body):
+                    raise
+                flags.append("dataloss")
+            content = bytes(body)
+        if answer.status >= 300 and (b"Location" in headers or CUT_AT in request.meta):
+            # Only the head matters, and a body that cannot be unpacked would lose it.
+            content = b""
+            headers.pop(b"Content-Encoding", None)
         version = answer.version or aiohttp.HttpVersion11
         response = responsetypes.from_args(headers=headers, url=request.url, body=content)(
             url=request.url,
             status=answer.status,
             headers=headers,
             body=content,
-            flags=["download_stopped"] if stop else None,
+            flags=[*flags, "download_stopped"] if stop else flags,
             ip_address=None if request.meta.get("proxy") else getattr(answer, "address", None),
             protocol=f"HTTP/{version.major}.{version.minor}",
         )
@@ -131,6 +140,41 @@ class HttpHandler(BaseDownloadHandler):
             stop.response = response
             raise stop
         return response
+
+    async def _read_body(
+        self,
+        request: Request,
+        answer: aiohttp.ClientResponse,
+        deadline: asyncio.Timeout,
+        body: bytearray,
+    ) -> exceptions.StopDownload | None:
+        # Whatever its size, a redirect is a redirect and a 503 asks for room.
+        cut_at = _LONGEST_ERROR_PAGE if answer.status >= 300 else request.meta.get(CUT_AT)
+        limit, length = self._size_limit(request), answer.content_length or 0
+        while not cut_at or len(body) < cut_at:
+            if not cut_at and max(len(body), length) > limit:
+                raise exceptions.DownloadCancelledError("larger than --max-size")
+            if not (chunk := await answer.content.readany()):
+                break
+            body += chunk
+            stop = self._signal(signals.bytes_received, request, data=chunk)
+            await self._throttle(len(chunk), deadline)
+            if stop is not None:
+                return stop
+        return None
+
+    def _size_limit(self, request: Request) -> float:
+        return request.meta.get("download_maxsize", self._crawl.options.max_size) or math.inf
+
+    def _settle_for(self, request: Request, part: bytearray) -> bool:
+        """On a page's last try, a part is better than nothing. Part of a robots.txt is not."""
+        trip = trip_of(request)
+        if trip is None or trip.lease.is_robots or not 0 < len(part) <= self._size_limit(request):
+            return False
+        if trip.lease.attempts < self._crawl.options.retries:
+            return False
+        logger.info("Cut short on every try, so read as far as it came: %s", request.url)
+        return True
 
     async def _throttle(self, size: int, deadline: asyncio.Timeout) -> None:
         rate = self._crawl.options.bandwidth
@@ -170,3 +214,11 @@ class HttpHandler(BaseDownloadHandler):
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
+
+
+def _host_named(text: str) -> str | None:
+    """Return the host in a name, an address, either with a port, or a URL."""
+    if address := parse_address(text):
+        return str(address)
+    url = normalize(text if "://" in text else f"https://{text}")
+    return url and host_of(url)
