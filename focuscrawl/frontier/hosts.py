@@ -87,9 +87,13 @@ class HostTable:
             },
         ).rowcount
         if changed:  # a good answer can end a rest that its queues are still sleeping through
-            self._run("UPDATE queues SET wake_at = 0, blocker = NULL WHERE origin = ?", (origin,))
+            self._wake(origin)
+
+    def _wake(self, origin: str) -> None:
+        self._run("UPDATE queues SET wake_at = 0, blocker = NULL WHERE origin = ?", (origin,))
 
     def learn(self, origin: str, robots: Robots, now: float) -> None:
+        self._wake(origin)  # around a redirect, its queues sleep on another host's clock
         if robots.moved_to is not None:
             self._run(
                 """UPDATE origins SET robots_url = ?, robots_redirects = robots_redirects + 1

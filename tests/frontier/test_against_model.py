@@ -142,7 +142,7 @@ class Frontiers(RuleBasedStateMachine):
 
 TestFrontiers = Frontiers.TestCase
 TestFrontiers.settings = settings(
-    max_examples=25,
+    max_examples=100,
     stateful_step_count=60,
     derandomize=True,
     deadline=None,

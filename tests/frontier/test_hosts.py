@@ -170,3 +170,14 @@ def test_crawl_delay_lengthens_the_gap_of_the_whole_host(rig, crawl_delay, gap):
     assert rig.outlook().wakes_in == pytest.approx(gap)
     rig.advance(gap)
     assert rig.one().gap == gap
+
+
+def test_an_origin_leaves_the_other_hosts_clock_once_it_has_its_rules(rig):
+    rig.limit(robots=True)
+    rig.add("a/1")
+    rig.finish(rig.one(), learnt(moved_to="http://b/rules"))
+    lease = rig.one()
+    rig.frontier.release(lease, Release(HORIZON + 1))
+    assert rig.lease() == []
+    rig.frontier.complete(lease, learnt())
+    assert names(rig.lease()) == ["a/1"]
