@@ -53,9 +53,9 @@ class Query:
         scripts: dict[bool, dict[str, float]] = {}
         for term in keywords:
             scripts.setdefault(bool(HAN_RUN.search(term)), {})[term] = idf.get(term, RAREST)
-        # Each holds the term's weight in the unit vector, times its IDF on the text's side.
+        # IDF applies on the text's side only. On both sides, the rarest keyword drowns the rest.
         self._axes = [
-            {term: weight**2 / math.hypot(*axis.values()) for term, weight in axis.items()}
+            {term: weight / math.sqrt(len(axis)) for term, weight in axis.items()}
             for axis in scripts.values()
         ]
 
