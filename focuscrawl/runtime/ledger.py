@@ -62,6 +62,8 @@ class Ledger:
         self._saved = config.from_json(read_meta(self.db, "options", {}))
         options = Options(**{**self._defaults, **config.merge(self._saved, given)})
         self._bloom = None
+        if read_meta(self.db, "bloom") and not self.folder.bloom.exists():
+            raise CrawlError(f"{self.folder.bloom}: is missing, and with it the finished URLs")
         if options.dedup == "bloom" or self.folder.bloom.exists():
             size = (options.bloom_capacity, options.bloom_error)
             self._bloom = FinishedUrls(self.folder.bloom, *size)
@@ -74,7 +76,10 @@ class Ledger:
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
-        """Commit as one. What is not `durable` outlasts a kill, but maybe not a power cut."""
+        """Commit as one. What is not `durable` outlasts a kill, but maybe not a power cut.
+
+        After a failure the caches are ahead of the database, so the run has to end.
+        """
         self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.db.execute("BEGIN")
         try:
@@ -178,7 +183,8 @@ class Ledger:
             with self.transaction():
                 if self.options.dedup == "bloom":
                     self._bloom.fold(self.db)
-                write_meta(self.db, "bloom", str(self._bloom))
+                if self.folder.bloom.exists():
+                    write_meta(self.db, "bloom", str(self._bloom))
 
     def end(self, reason: str) -> None:
         self._run["stopped"] = time.time()

@@ -66,6 +66,7 @@ class Visit(dict[str, Any]):
             ),
             body=response.body,
             address=None if response.ip_address is None else str(response.ip_address),
+            truncated="dataloss" in response.flags,
         )
 
 

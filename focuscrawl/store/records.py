@@ -17,6 +17,7 @@ class Capture:
     headers: tuple[tuple[bytes, bytes], ...]
     body: bytes
     address: str | None
+    truncated: bool = False  # the connection broke before the body ended
 
 
 @dataclass(frozen=True, slots=True)

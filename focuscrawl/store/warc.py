@@ -136,6 +136,8 @@ def _response_record(capture: Capture, fetched_at: datetime) -> bytes:
         "WARC-Payload-Digest": f"sha1:{digest}",
         "Content-Type": "application/http; msgtype=response",
     }
+    if capture.truncated:
+        headers["WARC-Truncated"] = "disconnect"
     if capture.address:
         headers["WARC-IP-Address"] = capture.address
     return _record(WarcRecordType.response, headers, b"\r\n".join(lines))
