@@ -14,8 +14,8 @@ unreachable by itself. A *lane* is a share of the work: lanes take turns, each w
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
@@ -48,6 +48,15 @@ class Candidate(NamedTuple):
     state: State = State.QUEUED
 
 
+class Score(NamedTuple):
+    """A new place for a queued URL."""
+
+    url: str
+    priority: float
+    lane: str = FIRST_LANE
+    reason: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Limits:
     delay: float = 1.0
@@ -58,6 +67,7 @@ class Limits:
     # which should be ready within `patience` seconds.
     floor: float = 0.0
     patience: float = 0.0
+    lane_pages: Mapping[str, int] = field(default_factory=dict)  # exact budgets, like `max_pages`
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +115,7 @@ class Outcome:
     state: State
     reason: str = ""
     links: tuple[Candidate, ...] = ()
-    is_page: bool = False  # counts against the page budget
+    is_page: bool = False  # counts against the page budgets, once for each URL
     due_in: float | None = None  # the next try if WAITING, the next visit if DONE
     memo: str | None = None  # for the next visit, such as an ETag
     spelling: str | None = None  # of the same URL, which the server prefers
@@ -117,11 +127,14 @@ UNTRIED = Outcome(State.QUEUED)
 
 @dataclass(frozen=True, slots=True)
 class Outlook:
+    """`ready` and `wakes_in` leave out the lanes whose own budget is spent."""
+
     pages: int
     queued: int
     leased: int
     ready: bool  # some queue is neither asleep nor waiting for a lease to end
     wakes_in: float | None  # the next sleeping queue or retry within HORIZON
+    lanes: Mapping[str, int] = field(default_factory=dict)  # pages, for each lane that has any
 
     @property
     def finished(self) -> bool:
@@ -160,6 +173,12 @@ class Frontier(Protocol):
 
     def revise(self, candidates: Iterable[Candidate]) -> None:
         """Set the priority, lane and state of such URLs outright."""
+
+    def rescore(self, scores: Iterable[Score]) -> None:
+        """Set the priority, lane and reason outright, of those URLs that are queued."""
+
+    def reopen(self, candidates: Iterable[Candidate]) -> None:
+        """Queue those URLs that are DONE again, with this priority, lane and reason."""
 
     def revisit(self, everything: bool = False) -> int:
         """Queue the finished URLs whose next visit is due, and return how many."""

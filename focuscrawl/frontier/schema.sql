@@ -14,7 +14,8 @@ CREATE TABLE urls (
     attempts INTEGER NOT NULL DEFAULT 0,
     losses INTEGER NOT NULL DEFAULT 0,
     due_at REAL,
-    memo TEXT
+    memo TEXT,
+    counted INTEGER NOT NULL DEFAULT 0  -- it has been a page, in `lanes`
 );
 CREATE INDEX urls_queued ON urls (queue, priority DESC) WHERE state = 0;
 CREATE INDEX urls_due ON urls (state, due_at) WHERE due_at IS NOT NULL;
@@ -33,7 +34,7 @@ CREATE TABLE queues (
 CREATE INDEX queues_ready ON queues (lane, best DESC) WHERE wake_at = 0 AND best IS NOT NULL;
 CREATE INDEX queues_waiting ON queues (lane, best DESC, wake_at)
     WHERE wake_at != 0 AND best IS NOT NULL;
-CREATE INDEX queues_asleep ON queues (wake_at) WHERE wake_at > 0 AND best IS NOT NULL;
+CREATE INDEX queues_asleep ON queues (lane, wake_at) WHERE wake_at > 0 AND best IS NOT NULL;
 CREATE INDEX queues_blocked ON queues (blocker) WHERE blocker IS NOT NULL;
 
 CREATE TABLE hosts (

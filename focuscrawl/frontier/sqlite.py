@@ -7,6 +7,7 @@ Queues are found two ways. Those asleep are indexed by time, and those ready by 
 With time alone, hosts would only take turns, whatever their URLs are worth.
 """
 
+import json
 import math
 import sqlite3
 import time
@@ -22,6 +23,7 @@ from focuscrawl.frontier.contract import (
     Outcome,
     Outlook,
     Release,
+    Score,
     State,
 )
 from focuscrawl.frontier.hosts import BLOCKED, RELEASED, SENT, HostTable, Turn
@@ -64,7 +66,9 @@ class SqliteFrontier:
         now = self._clock()
         self._urls.requeue(State.WAITING, now)
         self._run(
-            "UPDATE queues SET wake_at = 0 WHERE wake_at > 0 AND best IS NOT NULL AND wake_at <= ?",
+            """UPDATE queues INDEXED BY queues_asleep SET wake_at = 0
+               WHERE lane IN (SELECT lane FROM lanes)
+                   AND wake_at > 0 AND best IS NOT NULL AND wake_at <= ?""",
             (now,),
         )
         if count <= 0:
@@ -84,6 +88,9 @@ class SqliteFrontier:
         given: list[Lease] = []
         while lanes and len(given) < count and sum(spent.values()) < budget:
             lane = min(lanes, key=lambda name: (name != FIRST_LANE, spent[name], name))
+            if spent[lane] >= self.limits.lane_pages.get(lane, math.inf):
+                lanes.remove(lane)
+                continue
             try:
                 lease, alone = self._lease_from(lane, now, busy=held + len(given) > 0)
             except _MustBeAloneError:
@@ -211,8 +218,8 @@ class SqliteFrontier:
             self._hosts.unblock(host)
         else:
             self._urls.close(url_id, lease.url, outcome, now)
-        if outcome.is_page:
-            self._run("UPDATE lanes SET pages = pages + 1 WHERE lane = ?", (lane,))
+            if outcome.is_page:
+                self._urls.count_page(url_id, lane)
         self._urls.add(outcome.links, parent=url_key(lease.url))
         return True
 
@@ -233,19 +240,34 @@ class SqliteFrontier:
     def revise(self, candidates: Iterable[Candidate]) -> None:
         self._urls.revise(candidates)
 
+    def rescore(self, scores: Iterable[Score]) -> None:
+        self._urls.rescore(scores)
+
+    def reopen(self, candidates: Iterable[Candidate]) -> None:
+        self._urls.reopen(candidates)
+
     def revisit(self, everything: bool = False) -> int:
         return self._urls.revisit(None if everything else self._clock())
 
     def outlook(self) -> Outlook:
-        pages, queued, leased, ready, *wake_times = self._run(
-            f"""SELECT (SELECT total(pages) FROM lanes),
-                    (SELECT urls FROM tally WHERE state = {State.QUEUED}),
+        pages = dict(self._run("SELECT lane, pages FROM lanes"))
+        budgets = self.limits.lane_pages
+        lanes = [lane for lane in pages if pages[lane] < budgets.get(lane, math.inf)]
+        queued, leased, ready, *wake_times = self._run(
+            f"""WITH open AS (SELECT value FROM json_each(?))
+                SELECT (SELECT urls FROM tally WHERE state = {State.QUEUED}),
                     (SELECT count(*) FROM leases),
-                    EXISTS (SELECT 1 FROM queues WHERE wake_at = 0 AND best IS NOT NULL),
-                    (SELECT min(wake_at) FROM queues WHERE wake_at > 0 AND best IS NOT NULL),
-                    (SELECT min(due_at) FROM urls
-                     WHERE state = {State.WAITING} AND due_at IS NOT NULL)"""
+                    EXISTS (SELECT 1 FROM queues
+                            WHERE lane IN open AND wake_at = 0 AND best IS NOT NULL),
+                    (SELECT min((SELECT min(wake_at) FROM queues
+                                 WHERE lane = value AND wake_at > 0 AND best IS NOT NULL))
+                     FROM open),
+                    (SELECT due_at FROM urls CROSS JOIN queues ON queues.id = queue
+                     WHERE state = {State.WAITING} AND due_at IS NOT NULL AND lane IN open
+                     ORDER BY due_at LIMIT 1)""",
+            (json.dumps(lanes),),
         ).fetchone()
         wait = min((at for at in wake_times if at is not None), default=math.inf) - self._clock()
         wakes_in = max(wait, 0.0) if wait <= HORIZON else None
-        return Outlook(int(pages), queued, leased, bool(ready), wakes_in)
+        by_lane = {lane: count for lane, count in pages.items() if count}
+        return Outlook(sum(pages.values()), queued, leased, bool(ready), wakes_in, by_lane)

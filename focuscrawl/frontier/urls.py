@@ -11,6 +11,7 @@ from focuscrawl.frontier.contract import (
     LAST_PRIORITY,
     Candidate,
     Outcome,
+    Score,
     State,
 )
 from focuscrawl.frontier.recent import RecentUrls
@@ -80,6 +81,11 @@ class UrlTable:
         if outcome.state is not State.WAITING:
             self._recent.finish(url)
 
+    def count_page(self, url_id: int, lane: str) -> None:
+        run = self._db.execute
+        if run("UPDATE urls SET counted = 1 WHERE id = ? AND NOT counted", (url_id,)).rowcount:
+            run("UPDATE lanes SET pages = pages + 1 WHERE lane = ?", (lane,))
+
     def take_back(self, url_id: int, lost: bool) -> None:
         # A URL that was lost even alone goes last. If it kills its worker, the rest of the crawl
         # is done first; if it was only unlucky, it is unlikely to be so again.
@@ -132,6 +138,39 @@ class UrlTable:
                 WHERE key = ? AND {_UNFINISHED}""",
             rows,
         )
+
+    def rescore(self, scores: Iterable[Score]) -> None:
+        rows = []
+        for url, priority, lane, reason in scores:
+            self._recent.forget(url)
+            rows.append((self._queue_id(origin_of(url), lane), priority, reason, url_key(url)))
+        self._db.executemany(
+            f"""UPDATE urls SET queue = ?, priority = iif(losses > {ALONE_AFTER}, priority, ?),
+                    reason = ?
+                WHERE key = ? AND state = {State.QUEUED}""",
+            rows,
+        )
+
+    def reopen(self, candidates: Iterable[Candidate]) -> None:
+        run = self._db.execute
+        for new in candidates:
+            self._recent.forget(new.url)
+            key, queue = url_key(new.url), self._queue_id(origin_of(new.url), new.lane)
+            if key in self._folded:
+                # The filter does not say which URLs were pages, so none counts again.
+                unfolded = run(
+                    f"""INSERT OR IGNORE INTO urls
+                            (key, url, priority, depth, redirects, state, reason, counted)
+                        VALUES (?, ?, 0, ?, ?, {State.DONE}, '', 1)""",
+                    (key, new.url, new.depth, new.redirects),
+                ).rowcount
+                run(f"UPDATE tally SET urls = urls - ? WHERE state = {State.DONE}", (unfolded,))
+            run(
+                f"""UPDATE urls SET state = {State.QUEUED}, due_at = NULL, queue = ?, priority = ?,
+                        reason = ?
+                    WHERE key = ? AND state = {State.DONE}""",
+                (queue, new.priority, new.reason, key),
+            )
 
     def _queue_of(self, candidate: Candidate) -> int | None:
         if candidate.state is State.OUT_OF_SCOPE:

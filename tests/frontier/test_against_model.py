@@ -7,7 +7,15 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from focuscrawl.frontier.contract import ALONE_AFTER, Candidate, Outcome, Release, Robots, State
+from focuscrawl.frontier.contract import (
+    ALONE_AFTER,
+    Candidate,
+    Outcome,
+    Release,
+    Robots,
+    Score,
+    State,
+)
 from support.frontiers import ModelHarness, SqliteHarness
 
 ORIGINS = ["http://a", "https://a", "http://b", "http://c"]
@@ -70,14 +78,19 @@ class Frontiers(RuleBasedStateMachine):
         self.add([(f"{origin}/{n}", n, 2, "x", State.QUEUED) for origin in ORIGINS for n in (0, 1)])
         self.lease(2)
 
-    @rule(pages=st.sampled_from([None, None, 4]))
-    def budget(self, pages):
+    @rule(pages=st.sampled_from([None, None, 4]), lanes=st.sampled_from([{}, {"x": 2}]))
+    def budget(self, pages, lanes):
         for rig in self.rigs:
-            rig.limit(max_pages=pages)
+            rig.limit(max_pages=pages, lane_pages=lanes)
 
-    @rule(sightings=SIGHTINGS, method=st.sampled_from(["add", "add", "revise"]))
+    @rule(sightings=SIGHTINGS, method=st.sampled_from(["add", "add", "revise", "reopen"]))
     def add(self, sightings, method="add"):
         self.both(method, self.candidates(sightings))
+
+    @rule(sightings=SIGHTINGS)
+    def rescore(self, sightings):
+        news = self.candidates(sightings)
+        self.both("rescore", [Score(it.url, it.priority, it.lane, it.reason) for it in news])
 
     @rule(wanted=st.integers(1, 5), after=st.sampled_from([0, 0.5, 1, 5, 1000]))
     def lease(self, wanted, after=0):
@@ -127,6 +140,7 @@ class Frontiers(RuleBasedStateMachine):
     def they_agree(self):
         expected, found = (rig.frontier.outlook() for rig in self.rigs)
         assert (found.pages, found.queued) == (expected.pages, expected.queued)
+        assert found.lanes == expected.lanes
         assert found.leased == self.both("held")
         assert expected.finished or not found.finished
         assert list(self.sqlite.frontier.unfinished()) == list(self.model.frontier.unfinished())

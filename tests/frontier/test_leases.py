@@ -140,3 +140,18 @@ def test_a_retry_beyond_the_horizon_is_left_to_the_next_run(rig):
     assert rig.outlook().finished
     rig.reopen(crashed=False)
     assert rig.one().attempts == 1
+
+
+def test_a_lane_stops_at_its_own_budget_and_lets_the_crawl_finish(rig):
+    rig.limit(lane_pages={"x": 2})
+    rig.add("a/1", "b/1", "c/1", "d/1", lane="x")
+    page, retry = rig.lease()
+    rig.finish(page)
+    rig.finish(retry, Outcome(State.WAITING, due_in=5))
+    rig.finish(rig.one())
+    rig.add("e/1", "e/2", "e/3", lane="y")
+    assert rig.drain() == ["e/1", "e/2", "e/3"]
+    assert (rig.outlook().finished, rig.outlook().lanes) == (True, {"x": 2, "y": 3})
+    rig.limit(lane_pages={"x": 3})
+    assert not rig.frontier.outlook().finished
+    assert len(rig.drain()) == 1

@@ -2,8 +2,8 @@
 
 import pytest
 
-from focuscrawl.frontier.contract import UNTRIED, Candidate, Outcome, Release, State
-from support.frontiers import names, url
+from focuscrawl.frontier.contract import UNTRIED, Candidate, Outcome, Release, Score, State
+from support.frontiers import PAGE, names, url
 
 
 def test_spellings_of_a_url_are_one_url(rig):
@@ -142,3 +142,29 @@ def test_a_revisit_comes_when_due_with_its_memo(rig):
     rig.add("a/1", priority=4)
     lease = rig.one()
     assert (lease.memo, lease.priority) == ("etag", 4)
+
+
+def test_only_queued_urls_are_rescored(rig):
+    rig.add("a/done", "b/refused", "c/leased")
+    leases = {names([lease])[0]: lease for lease in rig.lease()}
+    rig.finish(leases["a/done"])
+    rig.finish(leases["b/refused"], Outcome(State.REFUSED))
+    rig.add("d/out", state=State.OUT_OF_SCOPE)
+    rig.add("e/queued", priority=5)
+    every = [*leases, "d/out", "e/queued", "z/unknown"]
+    rig.frontier.rescore(Score(url(name), 0.5, "x", "learnt") for name in every)
+    rig.finish(leases["c/leased"], UNTRIED)
+    found = [(it.url, it.priority, it.lane) for it in rig.lease()]
+    assert found == [(url("c/leased"), 1, ""), (url("e/queued"), 0.5, "x")]
+
+
+def test_a_reopened_url_is_fetched_again_and_counts_once(rig):
+    rig.add("a/done", "b/failed")
+    for lease in rig.lease():
+        rig.finish(lease, Outcome(State.FAILED) if "failed" in lease.url else PAGE)
+    every = ("a/done", "b/failed", "z/unknown")
+    rig.frontier.reopen(Candidate(url(name), 7, lane="x") for name in every)
+    lease = rig.one()
+    assert (lease.url, lease.priority, lease.lane) == (url("a/done"), 7, "x")
+    rig.finish(lease)
+    assert (rig.outlook().pages, rig.outlook().lanes) == (1, {"": 1})

@@ -26,6 +26,7 @@ class Url:
     losses: int = 0
     due_at: float = math.inf
     memo: str | None = None
+    counted: bool = False
 
 
 @dataclass
@@ -101,11 +102,16 @@ class ModelFrontier:
         if self.limits.max_pages is not None and spent.total() >= self.limits.max_pages:
             return None
         ready = [url for url in self._in(State.QUEUED) if self._is_ready(url)]
+        ready = self._within_budget(ready, spent)
         return min(
             (url for url in ready if not self._is_outranked(url)),
             key=lambda url: (bool(url.lane), spent[url.lane], url.lane, -url.priority),
             default=None,
         )
+
+    def _within_budget(self, urls, spent):
+        budgets = self.limits.lane_pages
+        return [url for url in urls if spent[url.lane] < budgets.get(url.lane, math.inf)]
 
     def _in(self, *states):
         return [url for url in self.urls.values() if url.state in states]
@@ -185,7 +191,9 @@ class ModelFrontier:
             self._close(held.url, outcome)
         elif outcome.robots:
             self._learn(lease.origin, outcome.robots)
-        self.pages[lease.lane] += outcome.is_page
+        if outcome.is_page and held.url and not held.url.counted:
+            held.url.counted = True
+            self.pages[lease.lane] += 1
         self.add(outcome.links)
         return True
 
@@ -233,13 +241,27 @@ class ModelFrontier:
                 url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
                 url.lane, url.state, url.reason = new.lane, new.state, new.reason
 
+    def rescore(self, scores):
+        for new in scores:
+            if (url := self.urls.get(url_key(new.url))) and url.state is State.QUEUED:
+                url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
+                url.lane, url.reason = new.lane, new.reason
+
+    def reopen(self, candidates):
+        for new in candidates:
+            if (url := self.urls.get(url_key(new.url))) and url.state is State.DONE:
+                url.state, url.priority = State.QUEUED, new.priority
+                url.lane, url.reason = new.lane, new.reason
+
     def revisit(self, everything=False):
         return self._requeue(State.DONE, math.inf if everything else self.clock())
 
     def outlook(self):
-        queued = self._in(State.QUEUED)
+        queued = self._within_budget(self._in(State.QUEUED), self.pages)
+        waiting = self._within_budget(self._in(State.WAITING), self.pages)
         waits = [wait for url in queued if (wait := self._turn(url)[2]) > 0]
-        waits += [max(url.due_at - self.clock(), 0) for url in self._in(State.WAITING)]
+        waits += [max(url.due_at - self.clock(), 0) for url in waiting]
         wakes_in = min((wait for wait in waits if wait <= contract.HORIZON), default=None)
         ready = any(map(self._is_ready, queued))
-        return Outlook(self.pages.total(), len(queued), len(self.open), ready, wakes_in)
+        counts = (self.pages.total(), len(self._in(State.QUEUED)), len(self.open))
+        return Outlook(*counts, ready, wakes_in, dict(self.pages))
