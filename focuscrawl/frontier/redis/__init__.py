@@ -1,0 +1,1 @@
+"""The frontier of a cluster, in Redis."""
