@@ -32,6 +32,11 @@ class FinishedUrls:
         except MemoryError:
             raise CrawlError(f"a Bloom filter for {capacity:,} URLs does not fit memory") from None
 
+    @property
+    def filter(self) -> BloomFilter:
+        """The filter itself, whose items are the keys in hexadecimal."""
+        return self._filter
+
     def __contains__(self, key: object) -> bool:
         return isinstance(key, bytes) and key.hex() in self._filter
 

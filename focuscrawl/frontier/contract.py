@@ -14,7 +14,7 @@ unreachable by itself. A *lane* is a share of the work: lanes take turns, each w
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, Protocol
@@ -24,6 +24,8 @@ GIVE_UP_AFTER = 4
 HORIZON = 300.0  # work that is more seconds away than this does not keep a crawl running
 FIRST_LANE = ""  # is served before the others
 LAST_PRIORITY = -1e9
+# A request reaches its server a little after it was written, and not always equally late.
+SEND_MARGIN = 0.02
 
 
 class State(IntEnum):
@@ -168,11 +170,8 @@ class Frontier(Protocol):
     def recover(self, crashed: bool) -> None:
         """Take back the leases of holders that are gone, and try again what was set aside."""
 
-    def unfinished(self) -> Iterator[Candidate]:
-        """Yield every URL that is queued, refused or out of scope. `revise` may run meanwhile."""
-
     def revise(self, candidates: Iterable[Candidate]) -> None:
-        """Set the priority, lane and state of such URLs outright."""
+        """Set the priority, lane and state of URLs that are queued, refused or out of scope."""
 
     def rescore(self, scores: Iterable[Score]) -> None:
         """Set the priority, lane and reason outright, of those URLs that are queued."""

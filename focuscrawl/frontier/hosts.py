@@ -52,6 +52,10 @@ class HostTable:
             host, BLOCKED if busy and at <= now else at, gap, failures, robots_url, redirects
         )
 
+    def meet(self, origin: str) -> None:
+        insert = "INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)"
+        self._run(insert, (origin, host_of(origin)))
+
     def rules(self, origin: str) -> str:
         row = self._run("SELECT rules FROM robots WHERE origin = ?", (origin,)).fetchone()
         return "" if row is None else str(row[0])

@@ -17,6 +17,7 @@ from focuscrawl.frontier.contract import (
     ALONE_AFTER,
     FIRST_LANE,
     HORIZON,
+    SEND_MARGIN,
     Candidate,
     Lease,
     Limits,
@@ -27,12 +28,10 @@ from focuscrawl.frontier.contract import (
     State,
 )
 from focuscrawl.frontier.hosts import BLOCKED, RELEASED, SENT, HostTable, Turn
-from focuscrawl.frontier.urls import UrlTable
-from focuscrawl.pages.urls import url_key
+from focuscrawl.frontier.urls import GIVEN_UP, UrlTable
+from focuscrawl.pages.urls import host_of, origin_of, url_key
 
 _FLOOR_CANDIDATES = 16  # waiting queues that are looked at for one worth waiting for
-# A request reaches its server a little after it was written, and not always equally late.
-_SEND_MARGIN = 0.02
 
 
 def steady_clock() -> Callable[[], float]:
@@ -189,7 +188,7 @@ class SqliteFrontier:
 
     def sent(self, lease: Lease) -> None:
         if host := self._advance(lease, SENT):
-            self._hosts.hold(host, self._clock() + lease.gap + _SEND_MARGIN)
+            self._hosts.hold(host, self._clock() + lease.gap + SEND_MARGIN)
 
     def release(self, lease: Lease, release: Release) -> None:
         if host := self._advance(lease, RELEASED):
@@ -223,6 +222,28 @@ class SqliteFrontier:
         self._urls.add(outcome.links, parent=url_key(lease.url))
         return True
 
+    def record(self, lease: Lease, outcome: Outcome, release: Release | None = None) -> bool:
+        """Mirror a lease that a cluster has completed. Doing so twice is the same as once.
+
+        Do nothing and return False if the URL is finished already.
+        """
+        now = self._clock()
+        if lease.is_robots:
+            self._hosts.meet(lease.origin)
+            # A redirect that was half followed is simply followed again.
+            if outcome.robots is not None and outcome.robots.moved_to is None:
+                self._hosts.learn(lease.origin, outcome.robots, now)
+        elif not self._urls.record(lease, outcome, now):
+            return False
+        if release is not None:
+            self._hosts.note(host_of(lease.url), lease.origin, release, now)
+        self._urls.add(outcome.links, parent=url_key(lease.url))
+        return True
+
+    def give_up(self, url: str) -> bool:
+        """Mirror that a cluster has lost this URL too often."""
+        return self.record(Lease(0, url, origin_of(url), 0, 0), Outcome(State.FAILED, GIVEN_UP))
+
     def recover(self, crashed: bool) -> None:
         now = self._clock()
         for url_id, host, gap in self._run(
@@ -235,6 +256,7 @@ class SqliteFrontier:
         self._hosts.forgive()
 
     def unfinished(self) -> Iterator[Candidate]:
+        """Yield every URL that is queued, refused or out of scope. `revise` may run meanwhile."""
         return self._urls.unfinished()
 
     def revise(self, candidates: Iterable[Candidate]) -> None:

@@ -10,6 +10,7 @@ from focuscrawl.frontier.contract import (
     GIVE_UP_AFTER,
     LAST_PRIORITY,
     Candidate,
+    Lease,
     Outcome,
     Score,
     State,
@@ -17,7 +18,10 @@ from focuscrawl.frontier.contract import (
 from focuscrawl.frontier.recent import RecentUrls
 from focuscrawl.pages.urls import host_of, origin_of, url_key
 
+GIVEN_UP = "the crawler died each time it was tried"
+
 _UNFINISHED = f"state IN ({State.QUEUED}, {State.REFUSED}, {State.OUT_OF_SCOPE})"
+_FINISHED = (State.DONE, State.FAILED, State.REFUSED)
 _ADMITTED = f"(excluded.state = {State.QUEUED} AND state = {State.OUT_OF_SCOPE})"
 _BETTER = (
     f"({_ADMITTED} OR (excluded.state = {State.QUEUED}"
@@ -81,6 +85,28 @@ class UrlTable:
         if outcome.state is not State.WAITING:
             self._recent.finish(url)
 
+    def record(self, lease: Lease, outcome: Outcome, now: float) -> bool:
+        """Close a URL that was leased elsewhere, unless it is finished."""
+        run, key = self._db.execute, url_key(lease.url)
+        row = run("SELECT state FROM urls WHERE key = ?", (key,)).fetchone()
+        if (row[0] in _FINISHED) if row else (key in self._folded):
+            return False
+        place = (self._queue_id(lease.origin, lease.lane), lease.priority, lease.depth)
+        # The attempts are the lease's, so that a second delivery does not add one.
+        ((url_id,),) = run(
+            f"""INSERT INTO urls
+                    (key, url, queue, priority, depth, redirects, attempts, state, reason)
+                VALUES (?, ?, ?, ?, ?, ?, ?, {State.LEASED}, '')
+                ON CONFLICT (key) DO UPDATE SET attempts = excluded.attempts, due_at = NULL,
+                    queue = coalesce(queue, excluded.queue)
+                RETURNING id""",
+            (key, lease.url, *place, lease.redirects, lease.attempts),
+        ).fetchall()
+        self.close(url_id, lease.url, outcome, now)
+        if outcome.is_page:
+            self.count_page(url_id, lease.lane)
+        return True
+
     def count_page(self, url_id: int, lane: str) -> None:
         run = self._db.execute
         if run("UPDATE urls SET counted = 1 WHERE id = ? AND NOT counted", (url_id,)).rowcount:
@@ -95,7 +121,7 @@ class UrlTable:
                     reason = iif(losses + :lost < {GIVE_UP_AFTER}, reason, :given_up),
                     priority = iif(losses + :lost > {ALONE_AFTER}, {LAST_PRIORITY}, priority)
                 WHERE id = :id""",
-            {"lost": lost, "id": url_id, "given_up": "the crawler died each time it was tried"},
+            {"lost": lost, "id": url_id, "given_up": GIVEN_UP},
         )
 
     def requeue(self, state: State, due_by: float) -> int:

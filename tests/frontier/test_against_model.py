@@ -1,22 +1,31 @@
-"""Any sequence of calls gets the same answers from SQLite as from the model."""
+"""Any sequence of calls gets the same answers from each back end as from the model."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import count
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from focuscrawl.frontier.contract import (
     ALONE_AFTER,
     Candidate,
+    Lease,
     Outcome,
     Release,
     Robots,
     Score,
     State,
 )
-from support.frontiers import ModelHarness, SqliteHarness
+from support.frontiers import ModelHarness, RedisHarness, SqliteHarness
 
 ORIGINS = ["http://a", "https://a", "http://b", "http://c"]
 SIGHTINGS = st.lists(
@@ -46,17 +55,24 @@ PICK = st.integers(0, 3)
 
 
 class Frontiers(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, rig):
         super().__init__()
-        self.rigs = self.model, self.sqlite = ModelHarness(), SqliteHarness()
+        self.rigs = self.model, self.real = ModelHarness(), rig
+        self.twins = {}  # the real lease for each of the model's, since tokens may differ
         self.leases = []  # closed ones too, to try the fence
         self.serial = count()
 
     def teardown(self):
-        self.sqlite.close()
+        self.real.close()
 
     def both(self, method, *arguments):
-        expected, found = (getattr(rig.frontier, method)(*arguments) for rig in self.rigs)
+        expected = getattr(self.model.frontier, method)(*arguments)
+        if arguments and isinstance(arguments[0], Lease):
+            arguments = (self.twins[arguments[0]], *arguments[1:])
+        found = getattr(self.real.frontier, method)(*arguments)
+        if method == "lease":
+            self.twins.update(zip(expected, found, strict=True))
+            found = [replace(self.twins[it], token=it.token) for it in expected]
         assert found == expected
         return found
 
@@ -143,22 +159,42 @@ class Frontiers(RuleBasedStateMachine):
         assert found.lanes == expected.lanes
         assert found.leased == self.both("held")
         assert expected.finished or not found.finished
-        assert list(self.sqlite.frontier.unfinished()) == list(self.model.frontier.unfinished())
+
+
+class SqliteFrontiers(Frontiers):
+    @invariant()
+    def they_list_the_same_urls(self):
+        assert list(self.real.frontier.unfinished()) == list(self.model.frontier.unfinished())
 
     @invariant()
     def the_triggers_keep_their_summaries_true(self):
-        run = self.sqlite.db.execute
+        run = self.real.db.execute
         states = Counter(state for (state,) in run("SELECT state FROM urls"))
         assert dict(run("SELECT state, urls FROM tally WHERE urls")) == states
         heads = run("SELECT queue, max(priority) FROM urls WHERE state = 0 GROUP BY queue")
         assert dict(heads) == dict(run("SELECT id, best FROM queues WHERE best IS NOT NULL"))
 
 
-TestFrontiers = Frontiers.TestCase
-TestFrontiers.settings = settings(
-    max_examples=100,
-    stateful_step_count=60,
-    derandomize=True,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
+class RedisFrontiers(Frontiers):
+    def __init__(self, rig):
+        super().__init__(rig)
+        self.model.frontier.keeps_out_of_scope = False
+
+
+def explore(make_machine, examples):
+    chosen = settings(
+        max_examples=examples,
+        stateful_step_count=60,
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(make_machine, settings=chosen)
+
+
+def test_sqlite_answers_as_the_model_does():
+    explore(lambda: SqliteFrontiers(SqliteHarness()), 100)
+
+
+def test_redis_answers_as_the_model_does(client):
+    explore(lambda: RedisFrontiers(RedisHarness(client)), 60)

@@ -24,7 +24,14 @@ def test_a_finished_url_is_not_queued_again(rig, state):
 def test_a_sighting_only_raises_priority_and_lowers_depth(rig):
     for priority, depth in [(2, 5), (3, 7), (1, 4), (2, 6)]:
         rig.add("a/1", priority=priority, depth=depth, reason=f"worth {priority}")
-    assert list(rig.frontier.unfinished()) == [Candidate(url("a/1"), 3, 4, "worth 3")]
+    lease = rig.one()
+    assert (lease.priority, lease.depth) == (3, 4)
+
+
+def test_the_reason_is_that_of_the_best_sighting(local_rig):
+    for priority in (2, 3, 1):
+        local_rig.add("a/1", priority=priority, reason=f"worth {priority}")
+    assert list(local_rig.frontier.unfinished()) == [Candidate(url("a/1"), 3, 0, "worth 3")]
 
 
 @pytest.mark.parametrize("outcome", [UNTRIED, Outcome(State.WAITING, due_in=0)])
@@ -103,7 +110,8 @@ def test_dead_hosts_with_good_urls_do_not_switch_the_floor_off(rig, good_lease):
     assert rig.lease() == []
 
 
-def test_unfinished_urls_can_be_revised_while_they_are_listed(rig):
+def test_unfinished_urls_can_be_revised_while_they_are_listed(local_rig):
+    rig = local_rig
     rig.add("a/done", "b/refused", "c/leased")
     leases = {names([lease])[0]: lease for lease in rig.lease()}
     rig.finish(leases["a/done"])
@@ -123,7 +131,9 @@ def test_unfinished_urls_can_be_revised_while_they_are_listed(rig):
 def test_a_lowered_url_can_be_raised_again(rig):
     rig.add("a/1", priority=5)
     rig.frontier.revise([Candidate(url("a/1"), 1, lane="other")])
-    assert [(it.priority, it.lane) for it in rig.frontier.unfinished()] == [(1, "other")]
+    lease = rig.one()
+    assert (lease.priority, lease.lane) == (1, "other")
+    rig.finish(lease, UNTRIED)
     rig.add("a/1", priority=3)
     assert rig.one().priority == 3
 

@@ -50,7 +50,9 @@ class Open:
 
 
 class ModelFrontier:
-    def __init__(self, limits, clock):
+    def __init__(self, limits, clock, keeps_out_of_scope=True):
+        """A shared frontier leaves URLs that were never in scope to the folder."""
+        self.keeps_out_of_scope = keeps_out_of_scope
         self.limits, self.clock = limits, clock
         self.urls, self.open = {}, {}
         self.origins = defaultdict(Origin)
@@ -61,6 +63,8 @@ class ModelFrontier:
 
     def add(self, candidates):
         for new in candidates:
+            if new.state is State.OUT_OF_SCOPE and not self.keeps_out_of_scope:
+                continue
             url = self.urls.setdefault(url_key(new.url), Url(*new))
             if url.state in (State.DONE, State.FAILED, State.REFUSED):
                 continue
@@ -237,6 +241,8 @@ class ModelFrontier:
 
     def revise(self, candidates):
         for new in candidates:
+            if not self.keeps_out_of_scope and url_key(new.url) not in self.urls:
+                self.add([new])
             if (url := self.urls.get(url_key(new.url))) and url.state in UNFINISHED:
                 url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
                 url.lane, url.state, url.reason = new.lane, new.state, new.reason

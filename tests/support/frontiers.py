@@ -5,6 +5,9 @@ from dataclasses import replace
 from importlib.resources import files
 
 from focuscrawl.frontier.contract import Candidate, Limits, Outcome, Release, State
+from focuscrawl.frontier.redis.control import RedisControl
+from focuscrawl.frontier.redis.frontier import RedisFrontier
+from focuscrawl.frontier.redis.messages import Orders
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from support.frontier_model import ModelFrontier
 
@@ -87,4 +90,38 @@ class SqliteHarness(Harness):
         self.db.close()
 
 
-BACK_ENDS = {"model": ModelHarness, "sqlite": SqliteHarness}
+class RedisHarness(Harness):
+    """It empties the server. `folder` is the mirror that the crawl is built from."""
+
+    def __init__(self, client, lease_time=1e9, bloom=None):
+        self.client, self.lease_time = client, lease_time
+        self.folder = SqliteHarness(folded=bloom or ())
+        self.now = self.folder.now
+        self.control = RedisControl(client, "crawl", lambda: self.now)
+        client.flushall()
+        self.control.rebuild(self.folder.db, Orders(self.folder.frontier.limits), bloom, rest=False)
+        super().__init__()
+
+    def connect(self, limits):
+        return self.holder("first")
+
+    def holder(self, name):
+        return RedisFrontier(self.client, "crawl", name, self.lease_time, clock=lambda: self.now)
+
+    def advance(self, seconds):
+        super().advance(seconds)
+        self.folder.advance(seconds)
+
+    def outlook(self):
+        self.control.acknowledge(self.control.read())
+        return super().outlook()
+
+    def publish(self, **orders):
+        self.control.publish(Orders(self.control.limits, **orders))
+
+    def rebuild(self, **more):
+        self.control.rebuild(self.folder.db, Orders(self.folder.frontier.limits), **more)
+        self.frontier.join()
+
+    def close(self):
+        self.folder.close()

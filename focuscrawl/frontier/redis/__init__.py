@@ -1,1 +1,1 @@
-"""The frontier of a cluster, in Redis."""
+"""The frontier of a cluster, in Redis. The logic is in `lua/`, and runs as one script."""

@@ -1,0 +1,170 @@
+"""The folder's tables follow a cluster's leases, and Redis can be built again from them."""
+
+from contextlib import closing
+
+import pytest
+
+from focuscrawl.frontier.bloom import FinishedUrls
+from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
+from focuscrawl.frontier.redis.keys import list_crawls
+from focuscrawl.frontier.redis.messages import CrawlGoneError, RunState
+from focuscrawl.pages.urls import origin_of, url_key
+from support.frontiers import PAGE, RedisHarness, SqliteHarness, names, url
+
+
+@pytest.fixture
+def folder():
+    with closing(SqliteHarness()) as harness:
+        yield harness
+
+
+def leased(name, **facts):
+    return Lease(1, url(name), origin_of(url(name)), 0, 0, **facts)
+
+
+def states(folder):
+    return dict(folder.db.execute("SELECT url, state FROM urls"))
+
+
+def test_a_page_that_is_delivered_twice_is_recorded_once(folder):
+    outcome = Outcome(State.DONE, links=(Candidate(url("a/2"), 1),), is_page=True)
+    lease = leased("a/1", lane="x")
+    assert [folder.frontier.record(lease, outcome) for _ in range(2)] == [True, False]
+    assert states(folder) == {url("a/1"): State.DONE, url("a/2"): State.QUEUED}
+    assert folder.frontier.outlook().lanes == {"x": 1}
+    folder.frontier.reopen([Candidate(url("a/1"), 1)])
+    assert folder.frontier.record(lease, outcome)
+    assert folder.frontier.outlook().pages == 1
+
+
+def test_an_error_that_is_delivered_twice_is_one_attempt(folder):
+    folder.add("a/1")
+    for _ in range(2):
+        assert folder.frontier.record(leased("a/1", attempts=2), Outcome(State.WAITING))
+    assert folder.one().attempts == 3
+
+
+def test_a_url_that_the_cluster_gave_up_has_failed(folder):
+    folder.add("a/1")
+    assert [folder.frontier.give_up(url("a/1")) for _ in range(2)] == [True, False]
+    assert states(folder) == {url("a/1"): State.FAILED}
+
+
+def test_a_folded_url_is_not_recorded_again(tmp_path):
+    bloom = FinishedUrls(tmp_path / "bloom", 100, 1e-6)
+    with closing(SqliteHarness(folded=bloom)) as folder:
+        assert folder.frontier.record(leased("a/1"), PAGE)
+        bloom.fold(folder.db)
+        assert not folder.frontier.record(leased("a/1"), PAGE)
+
+
+def test_a_rebuild_brings_each_url_back_as_it_was(cluster):
+    folder = cluster.folder
+    folder.add("crashed/", priority=3)
+    folder.one()
+    folder.add("a/z", "a/b", priority=2, depth=4, lane="x")
+    folder.add("out/", state=State.OUT_OF_SCOPE)
+    record = folder.frontier.record
+    record(leased("done/", lane="y"), Outcome(State.DONE, is_page=True, memo="etag"))
+    record(leased("retry/", attempts=1), Outcome(State.WAITING, due_in=10))
+    record(leased("refused/"), Outcome(State.REFUSED))
+    record(leased("failed/"), Outcome(State.FAILED))
+    cluster.rebuild()
+    cluster.add("done/", "refused/", "failed/")
+    assert cluster.drain() == ["crashed/", "a/z", "a/b"]
+    assert cluster.outlook().wakes_in == 10
+    cluster.advance(10)
+    assert cluster.one().attempts == 2
+    cluster.control.revise([Candidate(url("out/"), 2), Candidate(url("refused/"), 1)])
+    assert cluster.drain() == ["out/", "refused/"]
+    cluster.control.reopen([Candidate(url("done/"), 1, lane="y")])
+    lease = cluster.one()
+    cluster.finish(lease)
+    assert (lease.memo, cluster.outlook().lanes) == ("etag", {"": 3, "x": 2, "y": 1})
+
+
+def test_a_rebuild_keeps_rules_and_clocks_and_rests_each_host_first(cluster):
+    folder = cluster.folder
+    folder.limit(robots=True, delay=1)
+    folder.add("slow/1", "new/1", "busy/1", "down/1")
+    answer = Outcome(State.DONE, robots=Robots("rules", crawl_delay=5))
+    folder.frontier.record(leased("slow/robots.txt", is_robots=True), answer)
+    cluster.advance(100)
+    for name, release in {"busy": Release(20), "down": Release(0, 6, 900, "refused")}.items():
+        robots = leased(f"{name}/robots.txt", is_robots=True)
+        folder.frontier.record(robots, Outcome(State.QUEUED), release)
+    cluster.rebuild()
+    assert cluster.lease() == []
+    cluster.advance(1)
+    assert names(cluster.lease()) == ["new/robots.txt"]
+    cluster.advance(4)
+    lease = cluster.one()
+    assert (lease.url, lease.rules, lease.gap) == (url("slow/1"), "rules", 5)
+    cluster.advance(15)
+    assert names(cluster.lease()) == ["busy/robots.txt"]
+    cluster.control.recover(crashed=False)
+    assert names(cluster.lease()) == ["down/robots.txt"]
+
+
+def test_workers_see_nothing_of_a_rebuild_until_it_is_complete(cluster, client):
+    cluster.folder.add(*(f"a/{number}" for number in range(2500)))
+    seen = set()
+
+    def evalsha(*arguments):
+        with pytest.raises(CrawlGoneError):
+            cluster.holder("early").join()
+        seen.update(crawl.state for crawl in list_crawls(client))
+        return type(client).evalsha(client, *arguments)
+
+    client.evalsha = evalsha
+    cluster.rebuild()
+    del client.evalsha
+    assert (seen, cluster.frontier.outlook().queued) == ({RunState.BUILDING}, 2500)
+
+
+def test_a_rebuild_that_is_flushed_does_not_open(cluster, client):
+    def evalsha(*arguments):
+        reply = type(client).evalsha(client, *arguments)
+        client.flushall()
+        return reply
+
+    client.evalsha = evalsha
+    with pytest.raises(CrawlGoneError):
+        cluster.rebuild()
+    assert list_crawls(client) == []
+
+
+def records(client):
+    return client.hlen("focuscrawl:{crawl}:urls")
+
+
+def test_redis_takes_over_the_folders_filter_bit_for_bit(client, tmp_path):
+    bloom = FinishedUrls(tmp_path / "bloom", 500_000, 0.01)  # in several parts
+    for number in range(300):
+        bloom.filter.add(url_key(url(f"old/{number}")).hex())
+    with closing(RedisHarness(client, bloom=bloom)) as rig:
+        rig.add(*(f"old/{number}" for number in range(300)), "new/1")
+        assert rig.drain() == ["new/1"]
+        rig.add("new/1")
+        assert (rig.outlook().queued, records(client)) == (0, 0)
+        rig.control.reopen(Candidate(url(name), 1) for name in ("old/7", "unknown/"))
+        assert (rig.drain(), rig.outlook().pages) == (["old/7"], 1)
+    bloom.filter.add(url_key(url("new/1")).hex())
+    parts = [client.get(f"focuscrawl:{{crawl}}:bloom:{number}") for number in range(3)]
+    assert b"".join(parts) == bloom.filter.bitarray.tobytes()
+
+
+@pytest.mark.parametrize(("fold", "exact"), [(True, 2), (False, 5)])
+def test_urls_stay_exact_once_the_filter_is_full_or_switched_off(cluster, tmp_path, fold, exact):
+    cluster.folder.frontier.record(leased("a/0"), PAGE)
+    cluster.rebuild(bloom=FinishedUrls(tmp_path / "bloom", 3, 1e-9), fold=fold)
+    for expected in (4, 0):
+        cluster.add(*(f"a/{number}" for number in range(5)))
+        assert len(cluster.drain()) == expected
+    assert records(cluster.client) == exact
+
+
+def test_the_filter_takes_under_three_bytes_for_each_url(cluster, client, tmp_path):
+    cluster.rebuild(bloom=FinishedUrls(tmp_path / "bloom", 1_000_000, 0.0001))
+    size = sum(client.memory_usage(key) for key in client.scan_iter("*:bloom:*"))
+    assert 2.39 < size / 1_000_000 < 2.5
