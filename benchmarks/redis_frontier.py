@@ -1,0 +1,135 @@
+"""Measure the Redis frontier on a server of its own: memory per URL, and CPU time per page.
+
+python benchmarks/redis_frontier.py [--urls N] [--pages N]
+"""
+
+import argparse
+import random
+import sqlite3
+import sys
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+from focuscrawl.frontier.bloom import FinishedUrls
+from focuscrawl.frontier.contract import Candidate, Limits, Outcome, Release, State
+from focuscrawl.frontier.redis.control import RedisControl
+from focuscrawl.frontier.redis.frontier import RedisFrontier
+from focuscrawl.frontier.redis.messages import Completed, Orders, Released
+from focuscrawl.frontier.sqlite import SqliteFrontier
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from support.redis import RedisServer
+
+LIMITS = Limits(delay=0, per_host=8, robots=False)
+PAYLOAD = bytes(10_000)
+
+
+def url(number, hosts):
+    """Return a URL of 60 characters."""
+    origin = f"https://www.site{number % hosts:04}.org"
+    return f"{origin}/articles/2024/page-{number:011}.html"
+
+
+def folder():
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    db.executescript((files("focuscrawl.frontier") / "schema.sql").read_text("utf-8"))
+    return db
+
+
+def new_crawl(client, bloom=None, db=None):
+    control = RedisControl(client, "benchmark")
+    control.rebuild(db or folder(), Orders(LIMITS), bloom, rest=False)
+    return control
+
+
+def used(client):
+    """Return what the allocator has given out, leaving aside the clients' buffers."""
+    info = client.info("memory")
+    return info["used_memory"] - info["mem_clients_normal"]
+
+
+def queued_bytes(client, urls, hosts):
+    control = new_crawl(client)
+    before = used(client)
+    control.add(Candidate(url(number, hosts), random.random(), 3) for number in range(urls))
+    assert control.outlook().queued == urls
+    return (used(client) - before) / urls
+
+
+def finished_bytes(client, urls, bloom):
+    """Return the bytes for each finished URL, and the share of new URLs taken for finished."""
+    db = folder()
+    finished = (Candidate(url(number, 1), 1, state=State.DONE) for number in range(urls))
+    SqliteFrontier(db, LIMITS).add(finished)
+    new_crawl(client)
+    before = used(client)
+    control = new_crawl(client, bloom, db)
+    size = used(client) - before
+    control.add(Candidate(url(urls + number, 1), 1) for number in range(urls))
+    return size / urls, 1 - control.outlook().queued / urls
+
+
+def cpu_seconds(client):
+    info = client.info("cpu")
+    return info["used_cpu_user"] + info["used_cpu_sys"]
+
+
+def cpu_per_page(client, pages, batch, bloom, hosts=200):
+    """Each page has 50 links: 10 new, 20 to queued URLs and 20 to finished ones."""
+    control = new_crawl(client, bloom)
+    known = 20_000
+    control.add(Candidate(url(number, hosts), random.random()) for number in range(known))
+    worker = RedisFrontier(client, "benchmark", "worker")
+    leases, finished = worker.lease(batch), []
+    before = cpu_seconds(client)
+    while len(finished) < pages:
+        steps = []
+        for lease in leases:
+            finished.append(lease.url)
+            host = int(lease.origin[-8:-4])
+            new = range(known + host, known + 10 * hosts, hosts)
+            old = (random.randrange(100) * hosts + host for _ in range(20))
+            known += 10 * hosts
+            links = [*(url(it, hosts) for it in (*new, *old)), *random.choices(finished, k=20)]
+            sightings = tuple(Candidate(link, random.random(), 1) for link in links)
+            outcome = Outcome(State.DONE, links=sightings, is_page=True)
+            steps += [Released(lease, Release(0, 0)), Completed(lease, outcome, PAYLOAD)]
+        leases = worker.exchange(steps, batch).leases
+        if len(finished) % 32 == 0:
+            control.acknowledge(control.read())
+    return (cpu_seconds(client) - before) / len(finished)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--urls", type=int, default=200_000)
+    parser.add_argument("--pages", type=int, default=2000)
+    arguments = parser.parse_args()
+    random.seed(1)
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def measure(job, *values):
+            with RedisServer(scratch) as server, server.client() as client:
+                return job(client, *values)
+
+        def bloom(capacity):
+            return FinishedUrls(Path(scratch, "bloom"), capacity, 0.0001)
+
+        for hosts in (1, 2000):
+            size = measure(queued_bytes, arguments.urls, hosts)
+            print(f"queued, {hosts} hosts: {size:.1f} bytes per URL")
+        for dedup in ("exact", "bloom"):
+            full = bloom(arguments.urls) if dedup == "bloom" else None
+            size, errors = measure(finished_bytes, arguments.urls, full)
+            print(f"finished, {dedup}: {size:.2f} bytes per URL, {errors:.4%} errors")
+            for batch in (1, 8):
+                roomy = bloom(10_000_000) if dedup == "bloom" else None
+                cost = measure(cpu_per_page, arguments.pages, batch, roomy)
+                print(
+                    f"{dedup}, {batch} a call: {cost * 1e3:.2f} ms a page, {1 / cost:.0f} pages/s"
+                )
+
+
+if __name__ == "__main__":
+    main()
