@@ -18,10 +18,20 @@ class StoragePipeline:
         return cls(Crawl.of(crawler))
 
     async def process_item(self, item: Any) -> Any:
-        if not isinstance(item, Visit):
+        visit = item if isinstance(item, Visit) else self._copied_from(item)
+        if visit is None:
             return item
-        row = await self._crawl.commit(item)
+        row = await self._crawl.commit(visit)
         if row is None:
-            raise DropItem(item.objection or "not stored")
+            raise DropItem("not kept")
         # Fields that an earlier pipeline added go on too, though the folder does not hold them.
         return row | {name: value for name, value in item.items() if name not in row}
+
+    def _copied_from(self, item: Any) -> Visit | None:
+        """An earlier pipeline may have passed on a new dict in the place of the one it got."""
+        for trip in self._crawl.trips.open if isinstance(item, dict) else ():
+            visit = trip.visit
+            if visit is not None and visit.judged and visit.page.url == item.get("url"):
+                visit.update(item)
+                return visit
+        return None

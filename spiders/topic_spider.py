@@ -18,6 +18,7 @@ from focuscrawl.runtime import messages
 from focuscrawl.runtime.analysis import Task
 from focuscrawl.runtime.answers import header, outcome_of_status, trouble_of
 from focuscrawl.runtime.crawl import Crawl
+from focuscrawl.runtime.opening import open_crawl
 from focuscrawl.runtime.scrapy_options import read_arguments
 from focuscrawl.runtime.trips import META_KEY, Trip
 from focuscrawl.runtime.visit import Visit
@@ -49,7 +50,7 @@ class TopicSpider(Spider):
         if spider.start_urls:
             kwargs.setdefault("seeds", spider.start_urls)
         try:
-            spider.crawl = Crawl(crawler, read_arguments(kwargs) | checked)
+            spider.crawl = open_crawl(crawler, read_arguments(kwargs) | checked)
         except CrawlError as error:
             messages.say_error(error, crawler)
             messages.hide_traceback(error)

@@ -15,8 +15,8 @@ from support.shared import ROOT
 from support.web import page
 
 SOURCES = ("focuscrawl", "middlewares", "pipelines", "spiders")
-BELOW_SCRAPY = ("config", "frontier", "links", "net", "pages", "store", "topics")
-PURE = ("links", "pages", "topics")
+BELOW_SCRAPY = ("config", "frontier", "learn", "ledger", "links", "net", "pages", "store", "topics")
+PURE = ("learn", "links", "pages", "topics")
 
 
 def run(*command, **more):
@@ -60,7 +60,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, serve):
 def test_imports_run_one_way(package):
     above = ["cli", "runtime", "middlewares", "pipelines", "spiders"]
     if package in PURE:
-        above += ["config", "frontier", "net", "store"]
+        above += ["config", "frontier", "ledger", "net", "store"]
     banned = ("scrapy", "twisted", *(f"focuscrawl.{name}" for name in above))
     for path in (ROOT / "focuscrawl" / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

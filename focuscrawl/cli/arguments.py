@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from focuscrawl.config.given import Given, read_given
 from focuscrawl.config.options import SPECS, Options, flag
+from focuscrawl.errors import CrawlError
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -52,6 +53,15 @@ def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
 
 def given_in(args: argparse.Namespace) -> Given:
     return read_given({name: value for name, value in vars(args).items() if name in SPECS})
+
+
+def page_url(text: str) -> str:
+    from focuscrawl.config.addresses import seed_url
+
+    url = seed_url(text)
+    if url is None:
+        raise CrawlError(f"{text[:200]!r} is not an http or https URL")
+    return url
 
 
 def checked(read: Callable[[str], T]) -> Callable[[str], T]:

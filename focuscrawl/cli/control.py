@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
 
 
 def _order(name: str, args: argparse.Namespace) -> int:
-    _deliver(args.folder, name, {})
+    deliver(args.folder, name, {})
     if name == "stop" and not _wait_until(lambda: not args.folder.is_running()):
         raise CrawlError(f"{args.folder}: the crawl has the order, but is still stopping")
     print(_ORDERS[name][1], file=sys.stderr)
@@ -43,12 +43,12 @@ def _edit(args: argparse.Namespace) -> int:
     given = given_in(args)
     if given in ({}, {"seeds": ()}):
         raise CrawlError("nothing to change (see focuscrawl edit --help)")
-    _deliver(args.folder, "edit", to_json(given))
+    deliver(args.folder, "edit", to_json(given))
     print("Changed.", file=sys.stderr)
     return 0
 
 
-def _deliver(folder: Folder, name: str, arguments: dict[str, Any]) -> None:
+def deliver(folder: Folder, name: str, arguments: dict[str, Any]) -> None:
     with folder.reading():
         if not folder.is_running():
             hint = f"`focuscrawl crawl --out {folder}` starts it"

@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "crawl", "start a crawl, or resume one", run)
     parser.epilog = (
         "Options are saved in the folder, and those given later replace them. "
-        "The value `none` takes a limit or a list off again."
+        "The value `none` puts an option back to its default."
     )
     add_options(parser, SPECS)
     parser.add_argument(
@@ -54,7 +54,10 @@ def crawl(given: Given, overrides: Mapping[str, object], in_project: bool = True
     for addon, order in ours.ADDONS.items():
         settings["ADDONS"].setdefault(addon, order)
     settings.setdict(dict(overrides), "cmdline")
-    process = AsyncCrawlerProcess(settings)
+    try:
+        process = AsyncCrawlerProcess(settings)
+    except (ValueError, ImportError, NameError) as error:
+        raise CrawlError(f"Scrapy cannot start with these settings: {error}") from None
     process.crawl("topic_spider", _given=given)
     process.start()
     return int(process.bootstrap_failed)

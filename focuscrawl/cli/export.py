@@ -25,8 +25,7 @@ def register(commands: Commands) -> None:
         "--since",
         metavar="CURSOR",
         type=checked(whole(0)),
-        default=0,
-        help="only what came after this value of the `cursor` field",
+        help="every change after this value of the `cursor` field, removals too",
     )
     parser.add_argument("--output", metavar="FILE", type=Path, help="default: standard output")
 
@@ -35,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
     from focuscrawl.store.pages import FIELDS, kept_pages
 
     ending = args.output.suffix.lower().lstrip(".") if args.output else ""
+    if not args.format and ending in ("xlsx", "xls", "json", "parquet"):
+        raise CrawlError(f"{args.output}: cannot write .{ending}; use {', '.join(WRITERS)}")
     write = WRITERS[args.format or (ending if ending in WRITERS else "jsonl")]
     if args.output and args.folder.owns(args.output):
         raise CrawlError(f"{args.output}: is a part of the crawl; choose another name")

@@ -1,36 +1,33 @@
 """`focuscrawl extract`: what a crawl would read from a page, for saved files and for URLs."""
 
 import argparse
-import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
 from focuscrawl.cli.crawl import crawl
+from focuscrawl.config.examples import is_url
 from focuscrawl.config.given import Given
 from focuscrawl.errors import CrawlError
-from focuscrawl.store.folder import Folder
+from focuscrawl.store.folder import Folder, read_meta
 from focuscrawl.store.formats import WRITERS
 
-_FETCH_OPTIONS = ("delay", "robots", "contact", "networks", "insecure", "max_size", "timeout")
-_URL = re.compile(r"https?://", re.IGNORECASE)
+FETCH_OPTIONS = ("delay", "robots", "contact", "networks", "insecure", "max_size", "timeout")
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "extract", "print the text and links of pages, as JSON", run)
     parser.add_argument("pages", metavar="PAGE", nargs="+", help="a saved file, or a URL")
-    add_options(parser, _FETCH_OPTIONS)
+    add_options(parser, FETCH_OPTIONS)
 
 
 def run(args: argparse.Namespace) -> int:
-    given = given_in(args)
     failed = False
-    with TemporaryDirectory(prefix="focuscrawl-") as scratch:
-        folder = Folder(scratch)
-        if failure := _fetch([page for page in args.pages if _URL.match(page)], folder, given):
-            return failure
+    with downloaded(args.pages, given_in(args)) as folder:
         for name in args.pages:
             try:
                 row = _extract(name, folder)
@@ -41,22 +38,29 @@ def run(args: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _fetch(pages: list[str], folder: Folder, given: Given) -> int:
-    """Download by a crawl that follows no links, and so with all of a crawl's manners."""
+@contextmanager
+def downloaded(pages: list[str], given: Given) -> Iterator[Folder]:
+    """Fetch the URLs among `pages` by a crawl that follows no links, and so with its manners."""
     from focuscrawl.pages.urls import normalize
 
-    seeds = tuple(filter(None, map(normalize, pages)))
-    if not seeds:
-        return 0
-    options = {"out": str(folder), "seeds": seeds, "max_depth": 0, "retries": 0, "processes": 0}
-    return crawl(given | options, {"FOCUSCRAWL_QUIET": True}, in_project=False)
+    seeds = tuple(filter(None, map(normalize, filter(is_url, pages))))
+    with TemporaryDirectory(prefix="focuscrawl-") as scratch:
+        folder = Folder(scratch)
+        if seeds:
+            options = {"out": scratch, "seeds": seeds, "max_depth": 0, "retries": 0, "processes": 0}
+            if failure := crawl(given | options, {"FOCUSCRAWL_QUIET": True}, in_project=False):
+                raise SystemExit(failure)
+            with folder.reading() as db:
+                if read_meta(db, "run")["state"] == "shutdown":
+                    raise KeyboardInterrupt
+        yield folder
 
 
 def _extract(name: str, folder: Folder) -> dict[str, Any]:
     from focuscrawl.pages.analyze import analyze
     from focuscrawl.store.replay import archived_response
 
-    if _URL.match(name):
+    if is_url(name):
         page = analyze(*archived_response(folder, name))
     else:
         try:

@@ -8,10 +8,11 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from focuscrawl import __version__
-from focuscrawl.cli import control, crawl, demo, export, extract, status
+from focuscrawl.cli import control, crawl, demo, export, extract, label, status, topic, why
 from focuscrawl.config.values import suggestion
 from focuscrawl.errors import CrawlError
 
@@ -35,12 +36,15 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(prog="focuscrawl", description="A focused web crawler, for Chinese and English.")
     top.add_argument("--version", action="version", version=f"focuscrawl {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, crawl, status, export, extract, control):
+    for module in (demo, crawl, status, export, why, label, topic, extract, control):
         module.register(commands)
     return top
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # it was closed, as by `>&-`
+            setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115
     args = parser().parse_args(arguments)
     if logging.lastResort is not None:  # it shows warnings until Scrapy sets up logging
         logging.lastResort.setFormatter(logging.Formatter("focuscrawl: %(message)s"))

@@ -14,7 +14,7 @@ from focuscrawl.topics.model import Topic
 
 Given = dict[str, Any]
 
-CLEAR = "none"  # the value that takes a limit or a list off again
+CLEAR = "none"  # the value that puts an option back to its default
 _DEFAULTS = Options()
 
 
@@ -35,7 +35,7 @@ def read_given(typed: Mapping[str, object], spell: Callable[[str], str] = flag) 
 
 def _read(name: str, texts: list[str], spell: Callable[[str], str]) -> Any:
     spec, default = SPECS[name], getattr(_DEFAULTS, name)
-    if [text.lower() for text in texts] == [CLEAR] and default in (None, ()):
+    if [text.lower() for text in texts] == [CLEAR] and name != "out":
         return default
     found = []
     for text in texts:
@@ -60,7 +60,7 @@ def merge(saved: Given, given: Given) -> Given:
         merged.pop("topic", None)
         merged.pop("keywords", None)
     merged.update(given)
-    for name in ("out", "seeds"):  # a folder can move, and seeds live in the frontier
+    for name in ("out", "seeds", "model"):  # a folder can move; the others are used up at once
         merged.pop(name, None)
     return merged
 
@@ -77,7 +77,7 @@ def check(options: Options) -> None:
 
 def seeds_of(given: Given) -> list[str]:
     topics: tuple[Topic, ...] = given.get("topic", ())
-    urls = (*(url for topic in topics for url in topic.seeds), *given.get("seeds", ()))
+    urls = (*(url for topic in topics for url in topic.all_seeds), *given.get("seeds", ()))
     return list(dict.fromkeys(urls))
 
 

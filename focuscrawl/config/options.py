@@ -48,12 +48,13 @@ class Options:
     out: str = _option(
         "", "DIR", "the crawl folder; an existing one is resumed", str)
     topic: tuple[Topic, ...] = _option(
-        (), "FILE", "a topic file", _topics, repeatable=True)
+        (), "FILE", "a topic file", _topics, repeatable=True, live=True)
     keywords: tuple[str, ...] = _option(
         (), "A,B", "keywords of a topic; with no topic at all, every page is kept",
-        values.keywords)
+        values.keywords, live=True)
     threshold: float | None = _option(
-        None, "SCORE", "the least score of a kept page, for topics that set none", values.fraction)
+        None, "SCORE", "the least score of a kept page, for topics that set none (0.5)",
+        values.fraction, live=True)
     seeds: tuple[str, ...] = _option(
         (), "URL|FILE", "where to start, besides the topics' own seeds", _seeds,
         repeatable=True, live=True)
@@ -66,7 +67,9 @@ class Options:
         (), "PATTERN", "never follow links that match a domain suffix or URL pattern",
         checked_patterns, repeatable=True, live=True)
     strategy: str | None = _choice(
-        None, "best-first|bfs|dfs", "the order of the links (best-first; bfs with no topic)")
+        None, "learned|best-first|bfs|dfs", "the order of the links (learned; bfs with no topic)")
+    model: str | None = _option(
+        None, "DIR", "start new topics from what the crawl in DIR has learnt", str)
     max_pages: int | None = _option(
         None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
     max_kept: int | None = _option(
@@ -76,10 +79,15 @@ class Options:
         live=True, setting="DEPTH_LIMIT")
     max_time: float | None = _option(
         None, "S", "stop each run after S seconds", values.positive_seconds, live=True)
+    min_harvest: float | None = _option(
+        None, "RATE", "end a topic when it keeps less than this share of its recent pages",
+        values.fraction, live=True)
+    harvest_window: int = _option(
+        200, "N", "the recent pages that --min-harvest looks at", values.whole(1), live=True)
     archive: str = _choice(
         "borderline", "kept|borderline|all", "which pages go to the WARC files", live=True)
     delay: float = _option(
-        1.0, "S", "the least gap between two requests to a host", values.seconds,
+        1.0, "S", "the least gap between two requests to a host", values.delay,
         live=True, setting="DOWNLOAD_DELAY")
     per_host: int = _option(
         1, "N", "downloads at once per host", values.whole(1),
@@ -136,7 +144,7 @@ class Options:
     @property
     def order(self) -> str:
         """The strategy in force."""
-        return self.strategy or ("best-first" if self.topic or self.keywords else "bfs")
+        return self.strategy or ("learned" if self.topic or self.keywords else "bfs")
 
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}

@@ -35,6 +35,13 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def delay(text: str) -> float:
+    # A crawl does not wait for work that is more than five minutes away.
+    if seconds(text) > 240:
+        raise ValueError("expected 240 seconds at most")
+    return float(text)
+
+
 def positive_seconds(text: str) -> float:
     if not 0 < _number(text) < _LARGEST:
         raise ValueError("expected a number of seconds above 0")

@@ -3,6 +3,9 @@
 # Under a scored strategy, for a URL whose links were never scored. It falls with depth.
 _UNSCORED = 0.1
 SEED_PRIORITY = 1.0
+# What the user has asked for goes before all else, and what the user has turned down after it.
+LABELLED_YES = 1e6
+LABELLED_NO = -1e6
 
 
 def priority_at(depth: int, strategy: str) -> float:

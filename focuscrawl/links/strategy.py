@@ -1,53 +1,52 @@
-"""The best-first strategy: guess a link's worth from its page, its anchor and its context."""
+"""The best-first strategy: guess a link's worth from its page, its anchor and its context.
 
-from typing import NamedTuple
+The learned strategy starts from the same guess.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from focuscrawl.pages.model import Page
-from focuscrawl.topics.model import Verdict
-from focuscrawl.topics.relevance import Reading, to_score
+from focuscrawl.topics.relevance import LinkReadings
 
 PARENT_WEIGHT = 0.5
 ANCHOR_WEIGHT = 0.25
 CONTEXT_WEIGHT = 0.25
 # What a link inherits from its page and context when its anchor says nothing, as "next" does.
 LEAST_SHARE = 0.2
+NOISE_COST = 0.8
 
 
 class RankedLink(NamedTuple):
     url: str
     score: float  # 0..1
-    topic: str  # the one that likes the link best; empty in a crawl with no topic
+    topic: str  # the one that likes the link best
     reason: str
 
 
-def rank_links(page: Page, reading: Reading, verdicts: dict[str, Verdict]) -> list[RankedLink]:
-    """Score each of the page's links, in order."""
-    if not verdicts:
-        return [RankedLink(link.url, 0.0, "", "no topic") for link in page.links]
-    closeness = reading.closeness or [0.0] * len(page.links)
+def first_guess(parent: float, anchor: Any, context: Any, closeness: Any, noise: Any) -> Any:
+    """For one link, or for NumPy arrays of them."""
+    share = LEAST_SHARE + (1 - LEAST_SHARE) * closeness
+    guess = ANCHOR_WEIGHT * anchor + share * (PARENT_WEIGHT * parent + CONTEXT_WEIGHT * context)
+    return guess * (1 - NOISE_COST * noise)
+
+
+def rank_links(page: Page, links: LinkReadings, parents: Mapping[str, float]) -> list[RankedLink]:
+    """Score each of the page's links, in order. `parents` has the page's score for each topic."""
     # A link that mentions no keyword does best under the topic that likes its page best.
-    best = max(verdicts, key=lambda name: verdicts[name].score)
-    parent = verdicts[best].score
-    plain_reason = _reason(parent, 0.0, 0.0)
-    shares = [LEAST_SHARE + (1 - LEAST_SHARE) * close for close in closeness]
+    best = max(parents, key=parents.__getitem__)
+    reason = _reason(parents[best], 0.0, 0.0)
     ranked = [
-        RankedLink(link.url, share * PARENT_WEIGHT * parent, best, _shared(plain_reason, share))
-        for link, share in zip(page.links, shares, strict=True)
+        RankedLink(link.url, first_guess(parents[best], 0.0, 0.0, close, noise), best, reason)
+        for link, close, noise in zip(page.links, links.closeness, links.noise, strict=True)
     ]
-    for name, verdict in verdicts.items():
-        for position, match in reading.links.get(name, {}).items():
-            anchor, context = to_score(match.anchor), to_score(match.context)
-            inherited = PARENT_WEIGHT * verdict.score + CONTEXT_WEIGHT * context
-            score = ANCHOR_WEIGHT * anchor + shares[position] * inherited
-            if score > ranked[position].score:
-                reason = _shared(_reason(verdict.score, anchor, context), shares[position])
-                ranked[position] = RankedLink(ranked[position].url, score, name, reason)
+    for name, parent in parents.items():
+        for at, match in links.matches.get(name, {}).items():
+            score = first_guess(parent, *match, links.closeness[at], links.noise[at])
+            if score > ranked[at].score:
+                ranked[at] = RankedLink(ranked[at].url, score, name, _reason(parent, *match))
     return ranked
 
 
 def _reason(parent: float, anchor: float, context: float) -> str:
     return f"parent {parent:.2f}, anchor {anchor:.2f}, context {context:.2f}"
-
-
-def _shared(reason: str, share: float) -> str:
-    return f"{reason}, share {share:.2f}"

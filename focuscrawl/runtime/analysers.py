@@ -23,7 +23,8 @@ def default_processes() -> int:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, brief: Brief) -> None:
+        self.brief = brief
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", "from focuscrawl.runtime.analysis import main; main()"],
             stdin=subprocess.PIPE,
@@ -50,7 +51,7 @@ class Analysers:
     """Each of a few threads feeds its own process; with no processes, one thread does the work."""
 
     def __init__(self, brief: Brief, processes: int) -> None:
-        self._brief = brief
+        self.brief = brief  # when it changes, each process is replaced before its next page
         self._inline = processes == 0
         self._threads = ThreadPoolExecutor(max(processes, 1), "analyser")
         self._own = threading.local()
@@ -76,19 +77,22 @@ class Analysers:
 
     def _run(self, task: Task) -> Result:
         if self._inline and not self._aborted:
-            if not hasattr(self._own, "analyst"):
-                self._own.analyst = Analyst(self._brief)
+            if not hasattr(self._own, "analyst") or self._own.analyst.brief != self.brief:
+                self._own.analyst = Analyst(self.brief)
             return cast(Result, self._own.analyst(task))
         problem: str | None = None
         for _ in range(2):  # the process may have died of something other than this page
             if self._aborted:
                 break
             process = getattr(self._own, "process", None)
+            if process is not None and process.brief != self.brief:
+                self._discard(process)
+                process = None
             try:
                 if process is None:
                     process = self._own.process = self._start()
                     problem = "it ended at once"
-                    if problem := process.ask(self._brief):
+                    if problem := process.ask(process.brief):
                         raise EOFError
                 return cast(Result, process.ask(task))
             except _GONE as error:
@@ -101,7 +105,7 @@ class Analysers:
         return "it crashed the analyser, or took too long"
 
     def _start(self) -> _Process:
-        process = _Process()
+        process = _Process(self.brief)
         self._processes.add(process)
         return process
 

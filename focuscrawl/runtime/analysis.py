@@ -30,7 +30,7 @@ class Task(NamedTuple):
     content_type: str
 
 
-Result = tuple[Page, Reading] | str  # or what went wrong
+Result = tuple[Page, Reading | None] | str  # or what went wrong
 
 
 class Analyst:
@@ -40,13 +40,13 @@ class Analyst:
         from focuscrawl.topics.reading import Reader
 
         self._analyze = analyze
-        self._reader = Reader(brief.topics, brief.segmenter)
-        self._score_links = brief.score_links
+        self._reader = Reader(brief.topics, brief.segmenter) if brief.topics else None
+        self.brief = brief
 
     def __call__(self, task: Task) -> Result:
         try:
             page = self._analyze(*task)
-            return page, self._reader.read(page, links=self._score_links)
+            return page, self._reader.read(page, self.brief.score_links) if self._reader else None
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is not an Exception

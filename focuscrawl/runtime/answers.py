@@ -1,11 +1,15 @@
 """What a response or an exception means for its lease, when it is not a page."""
 
+import logging
+
 from scrapy import exceptions
 from scrapy.http import Response
 
 from focuscrawl.frontier.contract import Candidate, Lease, Outcome, State
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.urls import normalize, url_key
+
+logger = logging.getLogger(__name__)
 
 _KINDS = (
     (exceptions.IgnoreRequest, Kind.REFUSED),
@@ -24,6 +28,9 @@ def trouble_of(error: BaseException) -> TroubleError:
     kind = next((kind for family, kind in _KINDS if isinstance(error, family)), Kind.ERROR)
     if "DOWNLOAD_MAXSIZE" in str(error):  # from Scrapy's HttpCompressionMiddleware
         return TroubleError(kind, "larger than --max-size after decompression")
+    if kind is Kind.ERROR and not type(error).__module__.startswith(("scrapy", "twisted")):
+        logger.info("A component raised %r", error, exc_info=error)
+        return TroubleError(kind, f"{type(error).__name__}: {error}")
     return TroubleError(kind, str(error) or type(error).__name__)
 
 

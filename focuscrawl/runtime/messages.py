@@ -8,7 +8,6 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 
@@ -75,6 +74,12 @@ def say_error(error: CrawlError, crawler: Crawler, log: FolderLog | None = None)
     say(f"focuscrawl: {error}", crawler, log, logging.ERROR)
 
 
+def say_stopping() -> None:
+    if sys.stderr.isatty():
+        with suppress(OSError):
+            print("\r\x1b[KStopping; the work in hand stays queued.", file=sys.stderr, flush=True)
+
+
 def hide_traceback(error: CrawlError) -> None:
     """`scrapy crawl` never reads its crawl's exception, so asyncio would print it in full."""
     with suppress(RuntimeError):
@@ -86,14 +91,3 @@ def hide_traceback(error: CrawlError) -> None:
                 usual(loop, context)
 
         loop.set_exception_handler(handle)
-
-
-def exit_with_failure(crawler: Crawler) -> None:
-    """Make `scrapy crawl` exit with 1. Its only cue for that is a crawler left with no spider."""
-
-    def forget_spider() -> None:
-        crawler.spider = None
-
-    # The crawler holds the function, since signals keep only weak references.
-    crawler.forget_spider = forget_spider  # type: ignore[attr-defined]
-    crawler.signals.connect(forget_spider, signals.engine_stopped)

@@ -13,11 +13,22 @@ from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
-from focuscrawl.frontier.contract import UNTRIED, Candidate, Lease, Outcome, Robots, State
+from focuscrawl.frontier.contract import (
+    FIRST_LANE,
+    UNTRIED,
+    Candidate,
+    Lease,
+    Outcome,
+    Robots,
+    State,
+)
 from focuscrawl.links.order import priority_at
+from focuscrawl.net.pace import SET_ASIDE
 from focuscrawl.net.robots import MAX_REDIRECTS
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.urls import normalize, url_key
@@ -39,6 +50,8 @@ class FrontierScheduler(BaseScheduler):
         self._closed = False
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._begin, signals.engine_started)
+        crawler.signals.connect(self._component_failed, signals.item_error)
+        crawler.signals.connect(self._component_failed, signals.spider_error)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -99,7 +112,9 @@ class FrontierScheduler(BaseScheduler):
         else:
             depth = request.meta.get("depth", 0)
             trips.wishes[url_key(url)] = request
-            trips.add([Candidate(url, priority_at(depth, order), depth, "the spider's request")])
+            lane = trip.lease.lane if trip else FIRST_LANE
+            priority = priority_at(depth, order)
+            trips.add([Candidate(url, priority, depth, "the spider's request", lane)])
             self._crawl.exhausted = None
         return True
 
@@ -119,21 +134,27 @@ class FrontierScheduler(BaseScheduler):
             trips.fail(trip, TroubleError(Kind.REFUSED, reason))
 
     def _watch(self) -> None:
-        """Notice what Scrapy sends no signal for: Ctrl-C, and a request that came to nothing."""
+        """Notice what Scrapy has no signal for: a stop, and a request that came to nothing."""
         if self._closed:
             return
         asyncio.get_running_loop().call_later(_WATCH_EVERY, self._watch)
-        if not self._crawler.crawling:
-            self._crawl.stop("shutdown")
+        self._crawl.heed_interrupts()
         engine = self._crawler.engine
         assert engine.scraper.slot is not None
         alive = {*self._ready, *engine.downloader.active, *engine.scraper.slot.active}
         for trip in [trip for trip in self._crawl.trips.open if trip.request not in alive]:
             self._close_abandoned(trip)
 
+    def _component_failed(self, failure: Failure, response: Response | Failure | None) -> None:
+        """A bug is no verdict on the page, so a later run fetches it again."""
+        request = getattr(response, "request", None)
+        if trip := request and trip_of(request):
+            reason = f"a pipeline or callback raised {failure.value!r:.100}"
+            self._crawl.trips.finish(trip, Outcome(State.WAITING, reason, due_in=SET_ASIDE))
+
     def _close_abandoned(self, trip: Trip) -> None:
         if trip.visit is not None:
-            trip.visit.objection = "dropped by a pipeline or middleware before it was stored"
+            trip.visit.dropped = "dropped by a pipeline or middleware"
             self._crawl.commit(trip.visit)
         elif trip.answered:
             reason = "given to the spider's own callback"

@@ -1,19 +1,42 @@
 """The crawl options that a Scrapy user gives as spider arguments, or as familiar settings."""
 
+import os
+import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
 
 from focuscrawl.config.given import Given, read_given
 from focuscrawl.config.options import SPECS
 from focuscrawl.errors import CrawlError
 
 _ASYNCIO_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+_URI = re.compile(r"\w{2,}:")
 _ZERO_IS_NO_LIMIT = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE", "CONCURRENT_REQUESTS")
 
 
 def read_arguments(arguments: Mapping[str, object]) -> Given:
     return read_given(arguments, spell=lambda name: f"-a {name}")
+
+
+def check_components(settings: BaseSettings) -> None:
+    """Refuse now what would otherwise fail with a traceback, or after the pages are fetched."""
+    for name in ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
+        for path, order in settings.getdict(name).items():
+            try:
+                if order is not None:
+                    load_object(path)
+            except (ImportError, NameError, ValueError) as error:
+                raise CrawlError(f"{name}: cannot load {path}: {error}") from None
+    for feed in map(str, settings.getdict("FEEDS")):
+        if not _URI.match(feed):
+            place = next(
+                path for path in (Path(feed), *Path(feed).parents) if os.path.lexists(path)
+            )
+            if place.is_dir() == (place == Path(feed)) or not os.access(place, os.W_OK):
+                raise CrawlError(f"{feed}: cannot write the feed there")
 
 
 def options_in_settings(settings: BaseSettings) -> tuple[Given, Given]:

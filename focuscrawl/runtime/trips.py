@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 from scrapy import Request
@@ -15,8 +14,8 @@ from focuscrawl.net.networks import Address
 from focuscrawl.net.pace import outcome_after, release_after
 from focuscrawl.net.trouble import TroubleError
 from focuscrawl.pages.urls import url_key
-from focuscrawl.runtime.coordinator import Coordinator, Job
-from focuscrawl.runtime.ledger import Ledger
+from focuscrawl.runtime.coordinator import Coordinator
+from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn
 from focuscrawl.store.pages import Row
 from focuscrawl.store.records import PageRecord
 
@@ -56,15 +55,15 @@ def trip_of(request: Request) -> Trip | None:
 
 
 class Trips:
-    """Tells the ledger how each trip goes. Only for use on the event loop."""
+    """Tells the desk how each trip goes. Only for use on the event loop."""
 
-    def __init__(self, ledger: Ledger, coordinator: Coordinator) -> None:
-        self._ledger = ledger
+    def __init__(self, coordinator: Coordinator, retries: int) -> None:
+        self._retries = retries
         self._coordinator = coordinator
         self.open: set[Trip] = set()
         # The frontier knows only URLs. A user's own request waits here for its URL's lease.
         self.wishes: dict[bytes, Request] = {}
-        self._uncommitted: set[asyncio.Future[Row | None]] = set()
+        self._uncommitted: dict[int, asyncio.Future[Row | None]] = {}  # by lease token
         self._broken = False
         self.unreported = 0  # jobs that no turn has covered yet
 
@@ -74,7 +73,7 @@ class Trips:
         return trip
 
     def sent(self, trip: Trip) -> None:
-        self._submit(Job(partial(self._ledger.frontier.sent, trip.lease)))
+        self._submit(Sent(trip.lease))
 
     def release(self, trip: Trip, trouble: TroubleError | None) -> None:
         """Say that the download is over. The first word on that counts."""
@@ -83,12 +82,12 @@ class Trips:
         trip.released = True
         if trip.on_release is not None:
             trip.on_release()
-        release = release_after(trip.lease, trouble, trip.latency(), self._ledger.options.retries)
+        release = release_after(trip.lease, trouble, trip.latency(), self._retries)
         if release.problem and max(release.wait, release.origin_wait) > HORIZON:
             logger.info("Set aside %s: %s", trip.lease.origin, release.problem)
         elif release.problem:
             logger.info("Trouble with %s: %s", trip.lease.url, release.problem)
-        self._submit(Job(partial(self._ledger.frontier.release, trip.lease, release)))
+        self._submit(Released(trip.lease, release))
 
     def finish(self, trip: Trip, outcome: Outcome) -> None:
         """End a trip that gave no page."""
@@ -102,11 +101,11 @@ class Trips:
             self.wishes[url_key(outcome.links[0].url)] = trip.wish
         if outcome.state is not State.QUEUED and not trip.lease.is_robots:
             logger.info("%s %s: %s", outcome.state.name.title(), trip.lease.url, outcome.reason)
-        self._submit(Job(partial(self._ledger.complete, trip.lease, outcome, None)))
+        self._submit(Completed(trip.lease, outcome))
 
     def fail(self, trip: Trip, trouble: TroubleError) -> None:
         self.release(trip, trouble)
-        self.finish(trip, outcome_after(trip.lease, trouble, self._ledger.options.retries))
+        self.finish(trip, outcome_after(trip.lease, trouble, self._retries))
 
     def store(self, trip: Trip, outcome: Outcome, record: PageRecord) -> asyncio.Future[Row | None]:
         """End a trip with its page. The future gives a kept page's row, once it is on disk."""
@@ -116,23 +115,28 @@ class Trips:
         if self._broken:
             future.set_result(None)
             return future
-        self._uncommitted.add(future)
-        work = partial(self._ledger.complete, trip.lease, outcome, record)
-        self._submit(Job(work, partial(self._committed, future)))
+        self._uncommitted[trip.lease.token] = future
+        self._submit(Completed(trip.lease, outcome, record))
         return future
 
-    def add(self, candidates: Iterable[Candidate]) -> None:
-        self._submit(Job(partial(self._ledger.add, candidates)))
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        self._submit(Added(candidates))
+
+    def note(self, turn: Turn) -> None:
+        self.unreported -= turn.jobs
+        self._retries = turn.plan.options.retries
+        for token, row in turn.rows.items():
+            self._committed(token, row)
 
     def break_off(self) -> None:
-        """Stop waiting for a ledger that can write no more."""
+        """Stop waiting for a desk that takes no more."""
         self._broken = True
-        for future in list(self._uncommitted):
-            self._committed(future, None)
+        for token in list(self._uncommitted):
+            self._committed(token, None)
 
-    def _committed(self, future: asyncio.Future[Row | None], row: Row | None) -> None:
-        self._uncommitted.discard(future)
-        if not future.done():
+    def _committed(self, token: int, row: Row | None) -> None:
+        future = self._uncommitted.pop(token, None)
+        if future is not None and not future.done():
             future.set_result(row)
 
     def _end(self, trip: Trip) -> None:

@@ -23,7 +23,7 @@ _EDITABLE = ("title", "text", "language", "published")
 class Visit(dict[str, Any]):
     """A dict of the page's fields, which a pipeline may edit before they are stored."""
 
-    def __init__(self, trip: Trip, response: Response, page: Page, reading: Reading) -> None:
+    def __init__(self, trip: Trip, response: Response, page: Page, reading: Reading | None) -> None:
         super().__init__(url=page.url, **{name: getattr(page, name) for name in _EDITABLE})
         self.trip = trip
         self.response = response
@@ -32,7 +32,8 @@ class Visit(dict[str, Any]):
         self.fetched_at = datetime.now(UTC)
         self.verdicts: dict[str, Verdict] = {}
         self.ranked: Sequence[RankedLink] | None = None
-        self.objection: str | None = None  # why the page is not to be kept
+        self.judged = False
+        self.dropped: str | None = None  # why it is not to be kept, whatever its verdicts
 
     def outcome(self, options: Options) -> Outcome:
         depth = self.trip.lease.depth + 1
@@ -44,16 +45,13 @@ class Visit(dict[str, Any]):
                 Candidate(link.url, link.score, depth, link.reason, link.topic)
                 for link in self.ranked
             )
-        return Outcome(State.DONE, self.objection or "kept", tuple(links), is_page=True)
+        return Outcome(State.DONE, "downloaded", tuple(links), is_page=True)
 
-    def record(self, options: Options) -> PageRecord:
-        kept = self.objection is None
-        near = not self.verdicts or any(verdict.borderline for verdict in self.verdicts.values())
-        archived = kept or options.archive == "all" or (options.archive == "borderline" and near)
+    def record(self) -> PageRecord:
         edits = {name: _text(self.get(name), name in ("title", "text")) for name in _EDITABLE}
-        page = replace(self.page, links=(), **edits)
-        capture = self._capture() if archived else None
-        return PageRecord(page, self.fetched_at, kept, self.verdicts, capture)
+        reading = self.reading if self.judged else None
+        judgement = (reading, self.verdicts, self.dropped)
+        return PageRecord(replace(self.page, **edits), self.fetched_at, *judgement, self._capture())
 
     def _capture(self) -> Capture:
         response = self.response

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -24,12 +25,13 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 class Folder:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on ~nobody)
         self.database = self.path / "crawl.sqlite"
         self.archive = self.path / "warc"
         self.inbox = self.path / "inbox"
         self.log = self.path / "crawl.log"
         self.bloom = self.path / "finished.bloom"
+        self._lock_file = self.path / "lock"
         # It stays behind only when a writer dies, and removing it needs no disk space.
         self._running = self.path / "running"
         self._lock: BaseFileLock | None = None
@@ -39,10 +41,17 @@ class Folder:
 
     def owns(self, path: Path) -> bool:
         """Whether writing to `path` would harm the crawl."""
-        path = path.resolve()
-        return path.is_relative_to(self.archive.resolve()) or str(path).startswith(
-            (str(self.database.resolve()), str(self.bloom.resolve()))
-        )
+        path, home = path.resolve(), self.path.resolve()
+        if path == home or not path.is_relative_to(home):
+            return False
+        parts = (self.archive, self.inbox, self.log, self.bloom, self._lock_file, self._running)
+        name = path.relative_to(home).parts[0]
+        return name.startswith(self.database.name) or name in [part.name for part in parts]
+
+    @property
+    def has_crawl(self) -> bool:
+        with self.explained():
+            return self.database.exists()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -76,8 +85,11 @@ class Folder:
         with self.explained():
             if self.path.exists() and not self.path.is_dir():
                 raise CrawlError(f"{self}: is a file, not a folder")
+            for part in (self.archive, self.inbox, self.bloom, self._running):
+                if part.exists() and not self.database.exists():
+                    raise CrawlError(f"{self}: has a {part.name!r} but no {self.database.name}")
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / "lock", thread_local=False)
+            lock = FileLock(self._lock_file, thread_local=False)
             try:
                 lock.acquire(timeout=1)  # `is_running` takes it for a moment
             except Timeout:
@@ -95,7 +107,7 @@ class Folder:
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(self.path / "lock", timeout=0.1):
+            with FileLock(self._lock_file, timeout=0.1):
                 return False
         except (Timeout, PermissionError):
             return True
@@ -104,8 +116,6 @@ class Folder:
         """Open the database of a locked folder, and make it if it is new."""
         with self.explained():
             self.check_space()
-            if not self.database.exists() and any(self.archive.glob("*.warc.gz")):
-                raise CrawlError(f"{self}: has WARC files but no {self.database.name}")
             db = sqlite3.connect(self.database, isolation_level=None, check_same_thread=False)
             try:
                 self._prepare(db)
@@ -116,6 +126,8 @@ class Folder:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         exists = self._check_format(db)
+        if not exists and any(self.archive.glob("*.warc.gz")):
+            raise CrawlError(f"{self}: has WARC files, but {self.database.name} holds no crawl")
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA cache_size = -32768")
         db.execute("PRAGMA temp_store = MEMORY")
@@ -155,6 +167,7 @@ class Folder:
 
     def mark_running(self) -> None:
         self._running.touch()
+        sync_directory(self.path)
 
     def mark_stopped(self) -> None:
         with suppress(OSError):

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from focuscrawl.pages.model import Page
 from focuscrawl.topics.model import Verdict
+from focuscrawl.topics.relevance import Reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,20 @@ class Capture:
 class PageRecord:
     page: Page
     fetched_at: datetime
-    kept: bool
+    reading: Reading | None = None  # None if the page was not judged
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    capture: Capture | None = None  # set if the page is to be archived
+    dropped: str | None = None  # why it is not to be kept, whatever its verdicts
+    capture: Capture | None = None
+
+    @property
+    def kept(self) -> bool:
+        return is_kept(self.verdicts, self.dropped)
+
+    def belongs_in(self, archive: str) -> bool:
+        """Whether `--archive` asks for this page."""
+        near = not self.verdicts or any(verdict.borderline for verdict in self.verdicts.values())
+        return self.kept or archive == "all" or (archive == "borderline" and near)
+
+
+def is_kept(verdicts: dict[str, Verdict], dropped: str | None) -> bool:
+    return dropped is None and (not verdicts or any(v.kept for v in verdicts.values()))

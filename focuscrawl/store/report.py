@@ -9,12 +9,15 @@ from focuscrawl.store.status import Status
 
 _HOSTS_SHOWN = 5
 _STATES = {
+    "new": "Not begun",
     "running": "Running",
     "paused": "Paused",
     "killed": "Stopped: the last run ended abruptly; nothing that it stored is lost",
     "finished": "Finished: no URL is left to fetch",
     "max_pages": "Stopped: reached --max-pages",
     "max_kept": "Stopped: reached --max-kept",
+    "topic_pages": "Stopped: the topics have spent their own max_pages",
+    "min_harvest": "Stopped: the topic looks exhausted; its harvest fell below --min-harvest",
     "max_time": "Stopped: reached --max-time",
     "stopped": "Stopped by `focuscrawl stop`",
     "shutdown": "Stopped: interrupted",
@@ -57,7 +60,10 @@ def _hosts(status: Status) -> list[str]:
     if not hosts:
         return []
     heading = "Set aside, to be tried by a later run:" if status.hosts_set_aside else "In trouble:"
-    lines = [heading, *(f"  {host.origin}: {host.problem}" for host in hosts[:_HOSTS_SHOWN])]
+    lines = [heading]
+    for host in hosts[:_HOSTS_SHOWN]:
+        wait = f" (not before {host.not_before})" if host.not_before else ""
+        lines.append(f"  {host.origin}: {host.problem}{wait}")
     if status.hosts_set_aside > _HOSTS_SHOWN:
         lines.append(f"  and {status.hosts_set_aside - _HOSTS_SHOWN:,} more; see crawl.log")
     return lines
@@ -68,6 +74,7 @@ def _why_nothing_is_kept(status: Status, db: sqlite3.Connection) -> list[str]:
     reasons = db.execute(
         f"""SELECT reason, count(*), min(url) FROM urls
             WHERE state IN ({State.WAITING}, {State.FAILED}, {State.REFUSED}, {State.OUT_OF_SCOPE})
+                OR (state = {State.DONE} AND NOT counted)
             GROUP BY reason ORDER BY 2 DESC LIMIT 3"""
     ).fetchall()
     if reasons and status.fetched:
@@ -80,17 +87,21 @@ def _why_nothing_is_kept(status: Status, db: sqlite3.Connection) -> list[str]:
 def _best_scores(db: sqlite3.Connection) -> list[str]:
     best = db.execute(
         """SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'),
-               json_extract(value, '$[2]'), url
+               json_extract(value, '$[2]'), url, json_extract(value, '$[3]')
            FROM (SELECT url, verdicts FROM pages ORDER BY score DESC LIMIT 3), json_each(verdicts)
            ORDER BY 1 DESC LIMIT 3"""
     ).fetchall()
+    if best and best[0][4]:
+        return [f"Nothing was kept. Even the best page, {best[0][3][:200]}, is out: {best[0][4]}."]
     if not best or best[0][0] >= best[0][1]:
-        return ["Nothing was kept: an item pipeline dropped the pages."]
+        return [
+            "Nothing was kept: the pages that qualify were dropped, or wait to be fetched again."
+        ]
     if best[0][0] == 0:
         advice = "Try other keywords, in the language of the pages, or seeds nearer the topic."
         return ["Nothing was kept: the best score was 0, since no page holds a keyword.", advice]
     heading = f"Nothing was kept: no page reached the threshold of {best[0][1]:g}. The best scores:"
-    rows = [f"  {score:.2f}  {url[:200]}  ({reason})" for score, _, reason, url in best]
+    rows = [f"  {score:.2f}  {url[:200]}  ({reason})" for score, _, reason, url, _ in best]
     return [heading, *rows, "Try a lower --threshold, more keywords, or seeds nearer the topic."]
 
 
@@ -105,6 +116,10 @@ def _next_steps(status: Status, folder: str) -> list[str]:
         steps.append(f"{resume} --seeds URL")
     elif status.state == "max_pages":
         steps.append(f"{resume} --max-pages {max(2 * status.fetched, 100)}")
+    elif status.state == "min_harvest":
+        steps.append(f"{resume} --seeds URL")
+    elif status.state == "topic_pages":
+        steps.append(f"{resume} --topic FILE    (with a higher max_pages)")
     elif status.state == "max_kept":
         steps.append(f"{resume} --max-kept {max(2 * status.kept, 100)}")
     else:

@@ -18,6 +18,7 @@ class HostTrouble:
     origin: str
     problem: str
     set_aside: bool
+    not_before: str | None  # if the host itself has asked for a long wait
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def saved_options(db: sqlite3.Connection) -> Options:
 
 def status_of(db: sqlite3.Connection, running: bool) -> Status:
     run = read_meta(db, "run", {})
-    state = run.get("state", "killed")
+    state = run.get("state", "new")
     if state in ("running", "paused") and not running:
         state = "killed"
     urls = dict(db.execute("SELECT state, urls FROM tally"))
@@ -58,7 +59,8 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
     aside = "max(origins.next_at, coalesce(hosts.next_at, 0)) > :now + :horizon"
     times = {"now": run.get("stopped", time.time()), "horizon": HORIZON}
     hosts = db.execute(
-        f"""SELECT origin, coalesce(problem, printf('Crawl-delay of %g s', crawl_delay)), {aside}
+        f"""SELECT origin, coalesce(problem, printf('Crawl-delay of %g s', crawl_delay)), {aside},
+                iif(hosts.next_at > :now + :horizon, hosts.next_at, NULL)
             {troubled} ORDER BY 3 DESC, 1 LIMIT {HOSTS_LISTED}""",
         times,
     )
@@ -75,7 +77,7 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
         refused=urls[State.REFUSED],
         out_of_scope=urls[State.OUT_OF_SCOPE],
         troubled_hosts=[
-            HostTrouble(origin, why, bool(is_aside)) for origin, why, is_aside in hosts
+            HostTrouble(origin, why, bool(far), _iso(at)) for origin, why, far, at in hosts
         ],
         hosts_set_aside=db.execute(f"SELECT count(*) {troubled} AND {aside}", times).fetchone()[0],
         started_at=_iso(run.get("started")),

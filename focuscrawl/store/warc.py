@@ -1,7 +1,7 @@
 """The WARC 1.1 files of a crawl folder, one gzip member per record.
 
 The order that survives a crash: append, `sync`, then commit the transaction that `sync` wrote the
-file's length into. Opening the archive cuts each file back to its committed length.
+file's length into. After a crash, opening the archive cuts each file back to its committed length.
 """
 
 import gzip
@@ -31,14 +31,33 @@ _GZIP_LEVEL = 3
 
 
 class Archive:
-    def __init__(self, folder: Path, db: sqlite3.Connection, file_size: int = FILE_SIZE) -> None:
+    def __init__(
+        self, folder: Path, db: sqlite3.Connection, file_size: int = FILE_SIZE, crashed: bool = True
+    ) -> None:
         self._folder = folder
         self._db = db
         self._file_size = file_size
         self._file: BinaryIO | None = None
         self._name = ""
         self._unsynced = False
-        self.cut_back()
+        if crashed:
+            self.cut_back()
+        else:
+            self._adopt()
+
+    def _adopt(self) -> None:
+        """With no crash to explain them, unknown records mean that the database is an old copy."""
+        for path in self._folder.iterdir():
+            if _NAME.fullmatch(path.name):
+                self._db.execute(
+                    """INSERT INTO warcs VALUES (?, ?) ON CONFLICT DO UPDATE
+                       SET size = excluded.size WHERE excluded.size > size""",
+                    (path.name, path.stat().st_size),
+                )
+
+    def read(self, place: tuple[str, int]) -> tuple[bytes, str]:
+        self.sync()
+        return read_response(self._folder / place[0], place[1])
 
     def append(self, capture: Capture, fetched_at: datetime) -> tuple[str, int]:
         """Add a response record, and return its file and offset."""

@@ -4,62 +4,104 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
+from focuscrawl.links.noise import address_noise, anchor_noise
 from focuscrawl.pages.model import Page
+from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.model import Topic
-from focuscrawl.topics.relevance import LinkMatch, Reading
-from focuscrawl.topics.similarity import Anchor, Query, Vector
+from focuscrawl.topics.query import Query
+from focuscrawl.topics.relevance import LinkMatch, LinkReadings, Match, Outline, Reading, slot
+from focuscrawl.topics.similarity import TF_POWER, Anchor, Vector
 from focuscrawl.topics.terms import Tokenizer
 
-TITLE_REPEATS = 3
+TITLE_REPEATS = 4
 PAGE_PADDING = 40.0
 LINK_PADDING = 10.0
+OUTLINE_WORDS = 120
 # Enough to know a page's subject; it bounds the time that one huge page can take.
 LONGEST_TEXT = 100_000
+# The words that an outline leaves out would have made its page's vector this much longer.
+_OUTLINE_SHORTFALL = 1.25
 
 
 class Reader:
     def __init__(self, topics: Sequence[Topic], segmenter: str = "rjieba") -> None:
-        self._tokenizer = Tokenizer((w for topic in topics for w in topic.keywords), segmenter)
-        self._queries = {topic.name: self._query(topic) for topic in topics}
-        self._keyword_terms = {term for query in self._queries.values() for term in query.keywords}
+        self._tokenizer = Tokenizer((word for topic in topics for word in topic.words), segmenter)
+        self._queries = {topic.name: Query(topic, self._tokenizer.term_for) for topic in topics}
+        self._keyword_terms = {term for query in self._queries.values() for term in query.terms}
         # Menus repeat on every page of a site, and neighbouring links share a context.
-        self._link_cosines = lru_cache(maxsize=8192)(self._cosines)
+        self._link_scores = lru_cache(maxsize=8192)(self._scores)
         self._anchor = lru_cache(maxsize=8192)(self._read_anchor)
+        self._address_noise = lru_cache(maxsize=8192)(address_noise)
 
     def read(self, page: Page, links: bool) -> Reading:
         """Measure the title and main text, and each link's text too if `links` is set."""
-        if not self._queries:
-            return Reading({})
         counts = Counter(self._tokenizer.terms(page.text[:LONGEST_TEXT]))
         counts.update(self._tokenizer.terms(page.title[:LONGEST_TEXT]) * TITLE_REPEATS)
         vector = Vector(counts, PAGE_PADDING)
-        matches = {name: query.match(vector) for name, query in self._queries.items()}
-        if not links:
-            return Reading(matches)
-        closeness = [self._anchor(link.anchor).closeness(vector) for link in page.links]
-        return Reading(matches, self._read_links(page), array("f", closeness))
+        return Reading(
+            self._matches(vector, page.language, page.published),
+            _outline(page, vector),
+            self._read_links(page, vector) if links else None,
+        )
 
-    def _query(self, topic: Topic) -> Query:
-        terms = ((self._tokenizer.term_for(keyword), keyword) for keyword in topic.keywords)
-        return Query({term: keyword for term, keyword in terms if term})
+    def reread(self, outline: Outline, published: str | None) -> dict[str, Match]:
+        """Match a page of which only the outline is left."""
+        idf = load_idf().get
+        counts = {
+            word: max(1, round((weight / idf(word, RAREST)) ** (1 / TF_POWER)))
+            for word, weight in zip(outline.words, outline.weights, strict=True)
+        }
+        vector = Vector(counts, PAGE_PADDING)
+        if len(counts) == OUTLINE_WORDS:
+            vector.length *= _OUTLINE_SHORTFALL
+        return self._matches(vector, outline.language, published)
 
-    def _read_links(self, page: Page) -> dict[str, dict[int, LinkMatch]]:
-        found: dict[str, dict[int, LinkMatch]] = {name: {} for name in self._queries}
+    def _matches(self, vector: Vector, language: str | None, day: str | None) -> dict[str, Match]:
+        return {name: query.match(vector, language, day) for name, query in self._queries.items()}
+
+    def _read_links(self, page: Page, vector: Vector) -> LinkReadings:
+        matches: dict[str, dict[int, LinkMatch]] = {name: {} for name in self._queries}
+        anchors, noise = [], array("f")
         for position, link in enumerate(page.links):
-            anchor, context = self._link_cosines(link.anchor), self._link_cosines(link.context)
+            anchor, context = self._link_scores(link.anchor), self._link_scores(link.context)
             for name in anchor | context:
-                found[name][position] = LinkMatch(anchor.get(name, 0.0), context.get(name, 0.0))
-        return found
+                matches[name][position] = LinkMatch(anchor.get(name, 0.0), context.get(name, 0.0))
+            read, stock_phrase = self._anchor(link.anchor)
+            anchors.append(read)
+            # In a crawl about privacy policies, "Privacy policy" is no noise.
+            noise.append(0.0 if anchor else stock_phrase or self._address_noise(link.url))
+        return LinkReadings(
+            matches,
+            closeness=array("f", [anchor.closeness(vector) for anchor in anchors]),
+            rarity=array("f", [anchor.rarity for anchor in anchors]),
+            words=array("I", chain.from_iterable(anchor.slots for anchor in anchors)),
+            noise=noise,
+        )
 
-    def _read_anchor(self, text: str) -> Anchor:
-        return Anchor(Vector(Counter(self._tokenizer.terms(text)), LINK_PADDING))
+    def _read_anchor(self, text: str) -> tuple[Anchor, float]:
+        vector = Vector(Counter(self._tokenizer.terms(text)), LINK_PADDING)
+        return Anchor(vector), anchor_noise(text)
 
-    def _cosines(self, text: str) -> dict[str, float]:
-        """The text's cosine with each topic that it mentions."""
+    def _scores(self, text: str) -> dict[str, float]:
+        """The text's score for each topic that it mentions."""
         terms = self._tokenizer.terms(text)
         if self._keyword_terms.isdisjoint(terms):
             return {}
         vector = Vector(Counter(terms), LINK_PADDING)
-        cosines = {name: query.cosine(vector) for name, query in self._queries.items()}
-        return {name: cosine for name, cosine in cosines.items() if cosine}
+        scores = {name: query.link_score(vector) for name, query in self._queries.items()}
+        return {name: score for name, score in scores.items() if score}
+
+
+def _outline(page: Page, vector: Vector) -> Outline:
+    heaviest = sorted(zip(vector.weights, vector.counts, strict=True), reverse=True)[:OUTLINE_WORDS]
+    words = tuple(word for _, word in heaviest)
+    return Outline(
+        url=slot(page.url),
+        language=page.language or "",
+        words=words,
+        word_slots=array("I", map(slot, words)),
+        weights=array("f", [weight for weight, _ in heaviest]),
+        links=array("I", [slot(link.url) for link in page.links]),
+    )

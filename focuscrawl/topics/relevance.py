@@ -1,49 +1,20 @@
-"""Judge a page from its reading. This runs on the event loop, and loads no dictionary."""
+"""What a `Reader` measures on a page. It crosses processes, so it is small and loads nothing."""
 
-from collections.abc import Sequence
+import zlib
+from array import array
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from focuscrawl.topics.model import Topic, Verdict
-
-DEFAULT_THRESHOLD = 0.3
+# The models count words and URLs in tables of this many slots. Slot 0 stands for nothing.
+SLOTS = 1 << 19
+ANCHOR_WORDS = 4
 
 # Cosines with a few keywords are small. This one is given a score of 0.5.
 _MIDDLE_COSINE = 0.12
-_KEYWORDS_NAMED = 5
 
 
-class Match(NamedTuple):
-    cosine: float
-    keywords: tuple[str, ...]  # those found, as the user wrote them, strongest first
-
-
-NO_MATCH = Match(0.0, ())
-
-
-class LinkMatch(NamedTuple):
-    """A topic's cosines with the text of one link."""
-
-    anchor: float
-    context: float
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """What a `Reader` measured on one page."""
-
-    matches: dict[str, Match]  # by topic name
-    # By topic name, then position in `Page.links`. Links that mention no keyword are left out.
-    links: dict[str, dict[int, LinkMatch]] = field(default_factory=dict)
-    # For each link, 0..1: how far its anchor names something specific that this page is about.
-    closeness: Sequence[float] = ()
-
-
-def judge(reading: Reading, topics: Sequence[Topic]) -> dict[str, Verdict]:
-    """Each topic's verdict on the page, by topic name."""
-    return {
-        topic.name: _verdict(reading.matches.get(topic.name, NO_MATCH), topic) for topic in topics
-    }
+def slot(text: str) -> int:
+    return zlib.crc32(text.encode()) % (SLOTS - 1) + 1
 
 
 def to_score(cosine: float) -> float:
@@ -51,11 +22,49 @@ def to_score(cosine: float) -> float:
     return cosine / (cosine + _MIDDLE_COSINE * (1 - cosine) / (1 - _MIDDLE_COSINE))
 
 
-def _verdict(match: Match, topic: Topic) -> Verdict:
-    threshold = DEFAULT_THRESHOLD if topic.threshold is None else topic.threshold
-    if not match.keywords:
-        return Verdict(0.0, threshold, "no keyword found")
-    reason = "matches " + ", ".join(match.keywords[:_KEYWORDS_NAMED])
-    if (more := len(match.keywords) - _KEYWORDS_NAMED) > 0:
-        reason += f" and {more} more"
-    return Verdict(to_score(match.cosine), threshold, reason)
+class Match(NamedTuple):
+    """How a page fits a topic as the user wrote it, before anything is learnt."""
+
+    edition: int  # of the topic
+    score: float = 0.0  # 0..1; 0 also if the page's words rule it out
+    keywords: tuple[str, ...] = ()  # those found, as the user wrote them, strongest first
+    veto: str | None = None
+    meaning: float | None = None  # 0..1, by sentence embeddings
+
+
+class LinkMatch(NamedTuple):
+    """A topic's keyword scores for the text of one link."""
+
+    anchor: float
+    context: float
+
+
+class Outline(NamedTuple):
+    """As much of a page as the models need to judge it, also long after it was dropped."""
+
+    url: int  # its slot
+    language: str
+    words: tuple[str, ...]  # the heaviest terms
+    word_slots: "array[int]"
+    weights: "array[float]"  # their TF-IDF
+    links: "array[int]"  # slots, in the order of `Page.links`
+
+
+@dataclass(frozen=True, slots=True)
+class LinkReadings:
+    """Each array has an entry for each of `Page.links`."""
+
+    # By topic name, then position. Links that mention no keyword are left out.
+    matches: dict[str, dict[int, LinkMatch]]
+    closeness: "array[float]"  # 0..1: how far the anchor names something that the page is about
+    rarity: "array[float]"  # 0..1, of the anchor's rarest word
+    words: "array[int]"  # ANCHOR_WORDS slots for each link
+    noise: "array[float]"  # 0..1: login, share and advertising links, and the like
+    meanings: "dict[str, array[float]]" = field(default_factory=dict)  # by topic name
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    matches: dict[str, Match]  # by topic name
+    outline: Outline
+    links: LinkReadings | None = None

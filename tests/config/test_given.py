@@ -41,7 +41,6 @@ def test_a_typed_value_is_read(name, typed, value):
         ("per_host", "0", "1 or more"),
         ("delay", "nan", "seconds"),
         ("delay", "0,5", "seconds"),
-        ("delay", "none", "seconds"),
         ("delay", " ", "needs a value"),
         ("timeout", "0", "above 0"),
         ("threshold", "30", "from 0 to 1"),
@@ -86,7 +85,7 @@ def test_seeds_are_added_to_the_topics_own():
 def test_defaults_that_depend_on_other_options():
     options = Options(topic=(TOPIC,), keywords=("a",), threshold=0.5)
     assert [topic.threshold for topic in options.topics] == [0.3, 0.5]
-    assert (options.order, Options().order) == ("best-first", "bfs")
+    assert (options.order, Options().order) == ("learned", "bfs")
 
 
 def test_options_that_do_not_fit_together_are_refused():

@@ -122,3 +122,26 @@ def test_a_full_disk(product, serve, small_disk):
     subprocess.run(["mount", "-o", "remount,size=100m", small_disk], check=True)
     product.crawl("--per-host", 8)
     assert paths_of(product.export()) == archived_paths(product.out) == sorted(routes)
+
+
+def test_an_emptied_or_older_database_costs_no_archive(product, serve):
+    site = serve(tree(9))
+    database = product.out / "crawl.sqlite"
+    product.crawl("--seeds", site.url("/0"), "--max-pages", 1)
+    older = database.read_bytes()
+    product.crawl("--max-pages", 9)
+    database.write_bytes(b"")
+    assert_one_line(product.crawl("--seeds", site.url("/0"), check=False), "holds no crawl")
+    database.write_bytes(older)
+    product.crawl("--max-pages", 2)
+    assert len(archived_paths(product.out)) == 9 + 1
+
+
+def test_odd_folders_feeds_and_settings(product):
+    (product.home / "file").write_text("")
+    assert_one_line(product.scrapy("-o", "file/feed.jsonl", seeds=SEED, check=False), "feed")
+    missing = ("-s", 'ITEM_PIPELINES={"no.Such": 1}')
+    assert_one_line(product.crawl("--seeds", SEED, *missing, check=False), "no.Such")
+    assert_one_line(product.scrapy(seeds=SEED, out="茶" * 100, check=False), "too long")
+    (product.out / "inbox").mkdir(parents=True)
+    assert_one_line(product.crawl("--seeds", SEED, check=False), "'inbox'")

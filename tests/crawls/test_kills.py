@@ -123,3 +123,16 @@ def test_an_interrupt_does_not_wait_for_a_hanging_download(product, serve, inter
     assert (product.status()["queued"], product.status()["failed"]) == (1, 0)
     product.crawl()
     assert paths_of(product.export()) == ["/", "/hangs"]
+
+
+@pytest.mark.parametrize("moment", ["start-up", "download"])
+def test_an_early_or_impatient_interrupt_is_still_clean(product, serve, moment):
+    site = serve({"/": page(wait=200)})
+    crawl = product.start_crawl("--seeds", site.url())
+    wait_until((product.out / "lock").exists if moment == "start-up" else lambda: site.pages)
+    crawl.send_signal(signal.SIGINT)
+    time.sleep(0.05)
+    crawl.send_signal(signal.SIGINT)
+    assert "interrupted" in product.finish(crawl, seconds=20).stderr
+    assert product.status()["state"] == "shutdown"
+    assert not (product.out / "running").exists()

@@ -41,6 +41,8 @@ class Before:
             raise DropItem("no")
         if item["url"].endswith("/buggy"):
             raise KeyError("a bug")
+        if item["url"].endswith("/locked"):
+            return {**item, "title": item["title"].upper()}
         item["title"] = item["title"].upper()
         return item
 
@@ -109,7 +111,7 @@ def test_a_users_settings_middlewares_and_pipelines_keep_working(product, serve,
         }
     )
     product.scrapy("-o", "feed.jsonl", seeds=site.url(), delay=None, env=project)
-    kept = ["/", "/behind-buggy", "/behind-dropped", "/locked"]
+    kept = ["/", "/behind-dropped", "/locked"]
     assert paths_of(product.export()) == paths_of(feed(product)) == kept
     assert {row["title"] for row in product.export()} == {"PAGE"}
     assert {row["length"] for row in feed(product)} == {4}
@@ -118,6 +120,11 @@ def test_a_users_settings_middlewares_and_pipelines_keep_working(product, serve,
         ("MyBot/2", "yes")
     }
     assert min(site.gaps) >= 0.1
+
+    # A bug in a pipeline is no verdict: once it is mended, the page comes after all.
+    (product.home / "mine.py").write_text(PROJECT.replace('raise KeyError("a bug")', "pass"))
+    product.scrapy(env=project)
+    assert paths_of(product.export()) == sorted([*kept, "/buggy", "/behind-buggy"])
 
 
 def test_focuscrawl_crawl_uses_the_same_project(product, serve, project):

@@ -3,7 +3,7 @@
 import pytest
 
 from support.folders import archived_paths, paths_of, query
-from support.web import page, redirect, robots, tree
+from support.web import Reply, page, redirect, robots, tree
 
 TEA = (
     "Green tea is dried soon after picking, and black tea is left to oxidise. Tea needs rain. " * 4
@@ -151,3 +151,15 @@ def test_a_crawl_that_keeps_nothing_says_why(product, serve, magazine):
     said = product.crawl("--seeds", f"http://{'x' * 70}.invalid/").stderr
     assert "Nothing was kept" in said
     assert "DNS: no such host" in said
+
+
+def test_a_page_behind_a_cookie_gate_is_fetched(product, serve):
+    site = serve(
+        {
+            "/": lambda hit: page() if "cookie" in hit.headers else redirect("/gate"),
+            "/gate": Reply(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"}),
+        }
+    )
+    product.crawl("--seeds", site.url(), "--max-pages", 1)
+    assert (site.pages, len(product.export())) == (["/", "/gate", "/"], 1)
+    assert product.status()["fetched"] == 1

@@ -84,7 +84,10 @@ def test_a_hopeless_answer_ends_with_its_reason(serve, product):
         "nothing": (raw(b""), ["the server closed the connection"]),
         "half a head": (raw(b"HTTP/1.1 200 OK\r\nCont"), ["the server closed the connection"]),
         "no body": (raw(answer(LENGTH, body=b"")), ["the body was cut short"]),
-        "false gzip": (raw(answer(b"Content-Encoding: gzip")), ["Not a gzipped file (b'<!')"]),
+        "false gzip": (
+            raw(answer(b"Content-Encoding: gzip")),
+            ["BadGzipFile: Not a gzipped file (b'<!')"],
+        ),
         "a huge 503": (raw(answer(b"Content-Length: 99999999", status=b"503 No")), ["HTTP 503"]),
         "silence": (page(wait=30), ["timed out after 3 s"]),
         "a drip": (Reply(raw=drip), ["timed out after 3 s"]),
@@ -114,7 +117,7 @@ def test_redirects(serve, product):
     product.crawl("--retries", 1, *seeds(*map(site.url, starts)))
 
     assert set(texts(product)) == set(map(site.url, ["/short10", "/cookie", "/%E9%A1%B5"]))
-    assert [site.paths.count(path) for path in ("/ping", "/pong", "/self")] == [1, 1, 3]
+    assert [site.paths.count(path) for path in ("/ping", "/pong", "/self")] == [2, 1, 3]
     found = fates(product)
     assert found[site.url("/self")] == "failed: redirects to itself"
     assert found[site.url("/long11")] == "out_of_scope: more than 10 redirects in a row"

@@ -57,9 +57,9 @@ def test_types_sizes_and_schemes(serve, product, tmp_path):
     product.crawl("--max-size", 1_000_000, *seeds(site.url()))
 
     assert {url.removeprefix(site.origin): fate for url, fate in fates(product).items()} == {
-        "/": "done: kept",
-        "/untyped": "done: kept",
-        "/xhtml": "done: kept",
+        "/": "done: downloaded",
+        "/untyped": "done: downloaded",
+        "/xhtml": "done: downloaded",
         "/video": "refused: type video/mp4, not a page",
         "/announced": "refused: larger than --max-size",
         "/unannounced": "refused: larger than --max-size",

@@ -4,18 +4,18 @@ from focuscrawl.links.strategy import rank_links
 from focuscrawl.pages.model import Link, Page
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.reading import Reader
-from focuscrawl.topics.relevance import judge
 
 SKY = Topic("sky", ("comet", "行星"))
 BAKING = Topic("baking", ("dough", "oven"))
 
 
-def rank(text, *links, topics=(SKY,), read_links=True):
+def rank(text, *links, topics=(SKY,)):
     """Rank links that are given as (anchor, context)."""
     made = tuple(Link(f"https://example.org/{n}", *link, True) for n, link in enumerate(links))
     page = Page("https://example.org/", "", text, None, None, "utf-8", made)
-    reading = Reader(topics).read(page, read_links)
-    ranked = rank_links(page, reading, judge(reading, topics))
+    reading = Reader(topics).read(page, links=True)
+    parents = {name: match.score for name, match in reading.matches.items()}
+    ranked = rank_links(page, reading.links, parents)
     assert [link.url for link in ranked] == [link.url for link in made]
     assert all(0 <= link.score <= 1 for link in ranked)
     return ranked
@@ -52,14 +52,13 @@ def test_each_link_goes_to_the_topic_that_likes_it_best():
 
 def test_the_reason_gives_every_part():
     (link,) = rank("Bread", ("comet", "bread"))
-    assert re.fullmatch(r"parent 0\.00, anchor 0\.[1-9]\d, context 0\.00, share 0\.20", link.reason)
+    assert re.fullmatch(r"parent 0\.00, anchor 0\.[1-9]\d, context 0\.00", link.reason)
 
 
-def test_unread_links_take_the_parent_alone():
-    first, second = rank("A comet", ("comet", ""), ("more", ""), read_links=False)
-    assert first.score == second.score > 0
+def test_noise_is_ranked_down_but_not_dropped():
+    plain, login, share = rank("A comet", ("next", ""), ("登录", ""), ("Share on X", ""))
+    assert plain.score > 4 * login.score == 4 * share.score > 0
 
 
-def test_no_topic_and_no_links():
-    assert [(link.score, link.topic) for link in rank("", ("a", ""), topics=())] == [(0, "")]
+def test_no_links():
     assert rank("A comet") == []

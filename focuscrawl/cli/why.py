@@ -1,0 +1,46 @@
+"""`focuscrawl why`"""
+
+import argparse
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from focuscrawl.cli.arguments import Commands, add_command, page_url
+from focuscrawl.store.folder import Folder
+
+if TYPE_CHECKING:
+    from focuscrawl.store.why import Story
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "why", "explain what the crawl did with a URL", run)
+    parser.add_argument("folder", metavar="DIR", type=Folder)
+    parser.add_argument("url", metavar="URL")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    from focuscrawl.store.why import story_of
+
+    with args.folder.reading() as db:
+        story = story_of(db, page_url(args.url))
+    print(json.dumps(asdict(story)) if args.json else "\n".join(_lines(story)))
+    return 0
+
+
+def _lines(story: "Story") -> list[str]:
+    lines = [story.url, f"{story.state.capitalize()}: {story.rule}"]
+    for topic in story.topics:
+        facts = f"score {topic.score:.2f}, threshold {topic.threshold:g}"
+        lines.append(f"  {topic.name}: {facts}; {topic.reason}")
+        lines += [f"    but: {topic.veto}"] if topic.veto and topic.veto != topic.reason else []
+    if story.priority is not None:
+        lines.append(
+            f"Priority {story.priority:.3g}" + (f" for {story.lane}" if story.lane else "")
+        )
+        lines += [f"  {reason}" for reason in story.priority_reasons]
+    if story.path:
+        lines.append("Found by way of:" if len(story.path) > 1 else "Given by the user:")
+        lines += [f"  {url}" for url in story.path]
+    # A verdict's reason can quote a page.
+    return ["".join(c if c.isprintable() else " " for c in line) for line in lines]

@@ -1,0 +1,68 @@
+"""A user's TOML file, which can say on which line a key is wrong."""
+
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from focuscrawl.config import values
+from focuscrawl.config.textfile import read_text
+from focuscrawl.errors import CrawlError
+
+T = TypeVar("T")
+
+_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+
+
+class TomlFile:
+    def __init__(self, path: Path, keys: Sequence[str]) -> None:
+        self.path = path
+        self.text = read_text(path)
+        self.data = self._parse()
+        for key in self.data:
+            if key not in keys:
+                hint = values.suggestion(key, keys) or f"; the keys are {', '.join(keys)}"
+                raise self.error(key, f"unknown key {key!r}{hint}")
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except tomllib.TOMLDecodeError as error:
+            lines = self.text.rstrip("\n").split("\n")
+            place = _TOML_PLACE.search(str(error))
+            number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
+            problem = _TOML_PLACE.sub("", str(error))
+            if re.search("[“”‘’，＝【】]", lines[number - 1]):
+                problem += "; TOML needs plain quotes, commas and brackets, not full-width ones"
+            elif re.search("[\u00a0\u3000]", lines[number - 1]):
+                problem += "; TOML needs plain spaces, not no-break or full-width ones"
+            elif lines[number - 1].startswith("```"):
+                problem += "; remove the Markdown fence"
+            raise CrawlError(f"{self.path}:{number}: broken TOML: {problem}") from None
+
+    def value(self, key: str, read: Callable[[str], T]) -> T | None:
+        if key not in self.data:
+            return None
+        try:
+            return read(str(self.data[key]))
+        except ValueError as error:
+            raise self.error(key, f"{key}: {error}") from None
+
+    def texts(self, key: str) -> list[str]:
+        value = self.data.get(key, [])
+        texts = [value] if isinstance(value, str) else value
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise self.error(key, f"{key}: expected a list of texts in quotes")
+        return texts
+
+    def place(self, key: str) -> str:
+        pattern = rf"^[ \t]*\[*[\"']?{re.escape(key)}[\"']?[ \t]*[=.\]]"
+        found = re.search(pattern, self.text, re.MULTILINE)
+        if found is None:
+            return str(self.path)
+        number = self.text.count("\n", 0, found.start()) + 1
+        return f"{self.path}:{number}"
+
+    def error(self, key: str, problem: str) -> CrawlError:
+        return CrawlError(f"{self.place(key)}: {problem}")

@@ -1,0 +1,169 @@
+"""Keeps each topic's model: trains it on the pages as they are committed, and saves it."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from focuscrawl.errors import CrawlError
+from focuscrawl.learn.labelled import Labelled
+from focuscrawl.learn.link_model import worth_of
+from focuscrawl.learn.topic_model import TopicModel, labelled_opinion, verdict_of
+from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import url_key
+from focuscrawl.store import lessons
+from focuscrawl.store.folder import Folder
+from focuscrawl.store.lessons import Lesson, SavedModel
+from focuscrawl.store.pages import find_page, last_page_id, pages_after
+from focuscrawl.topics.model import Topic, Verdict
+from focuscrawl.topics.relevance import Match, Outline
+
+if TYPE_CHECKING:
+    from focuscrawl.topics.reading import Reader
+
+
+@dataclass
+class Pupil:
+    """One topic, with all that is known about it."""
+
+    topic: Topic
+    place: int  # of its record in a URL's evidence
+    model: TopicModel
+    labels: dict[bytes, bool] = field(default_factory=dict)  # by URL key
+    examples: list[tuple[Outline, bool]] = field(default_factory=list)  # from files
+
+    def study(
+        self, key: bytes, outline: Outline, match: Match, earlier: Lesson | None = None
+    ) -> tuple[Verdict, Lesson, float]:
+        """Judge a page and learn from it. Return also its worth to the link model."""
+        taught = earlier.taught if earlier and earlier.match.edition == match.edition else None
+        label = self.labels.get(key)
+        opinion = labelled_opinion(self.model.pages.opinion(outline, match, taught), label)
+        self.model.pages.learn(outline, opinion, taught)
+        self.model.age()
+        verdict = verdict_of(self.topic, match, opinion, label)
+        return verdict, Lesson(match, opinion.lesson), worth_of(opinion.strength)
+
+
+class Learner:
+    def __init__(
+        self, db: sqlite3.Connection, topics: Sequence[Topic], segmenter: str, start: str | None
+    ) -> None:
+        """Load the topics' models. A new one is copied from the crawl in `start`, if given."""
+        self._db = db
+        self._topics = topics
+        self._segmenter = segmenter
+        self.pupils: dict[str, Pupil] = {}
+        self.renewed: list[str] = []  # the topics that are new or edited
+        self._saved_at = last_page_id(db)
+        saved = lessons.load_models(db)
+        places = {name: model.place for name, model in saved.items()}
+        for topic in topics:
+            place = places.setdefault(topic.name, len(places))
+            self.pupils[topic.name] = self._pupil(topic, place, saved.get(topic.name), start)
+        if self.renewed:
+            self.save()
+
+    @cached_property
+    def reader(self) -> "Reader":
+        """For the few pages that are read here, and not by an analyser."""
+        from focuscrawl.topics.reading import Reader
+
+        return Reader(self._topics, self._segmenter)
+
+    def _pupil(
+        self, topic: Topic, place: int, saved: SavedModel | None, start: str | None
+    ) -> Pupil:
+        pupil = Pupil(topic, place, TopicModel())
+        pupil.labels = {
+            **{url_key(url): True for url in topic.examples},
+            **{url_key(url): False for url in topic.counter_examples},
+            **lessons.load_labels(self._db, topic.name),
+        }
+        texts = [(text, True) for text in topic.example_texts]
+        texts += [(text, False) for text in topic.counter_example_texts]
+        pupil.examples = [(self._outline_of(text), yes) for text, yes in texts]
+        if saved is not None and saved.edition == topic.edition:
+            pupil.model = _unpacked(saved, "the crawl's database")
+            self._catch_up(pupil, saved.pages)
+        else:
+            self.renewed.append(topic.name)
+            if start is not None:
+                pupil.model = _borrowed(Folder(start), topic, alone=len(self._topics) == 1)
+            for outline, yes in pupil.examples:
+                opinion = pupil.model.pages.opinion(outline, Match(topic.edition))
+                pupil.model.pages.learn(outline, labelled_opinion(opinion, yes))
+        self.recall_labels(pupil)
+        return pupil
+
+    def _outline_of(self, text: str) -> Outline:
+        return self.reader.read(Page("", "", text, None, None, "utf-8", ()), links=False).outline
+
+    def _catch_up(self, pupil: Pupil, page_id: int) -> None:
+        """Repeat the lessons that came after the last save, if the crawl was killed."""
+        while pages := pages_after(self._db, page_id, 500):
+            page_id = pages[-1].id
+            for studied in filter(None, (lessons.load_outline(self._db, page) for page in pages)):
+                lesson = studied.lessons.get(pupil.topic.name)
+                if lesson and lesson.match.edition == pupil.topic.edition:
+                    opinion = pupil.model.pages.opinion(studied.outline, lesson.match)
+                    pupil.model.pages.learn(studied.outline, opinion._replace(lesson=lesson.taught))
+
+    def recall_labels(self, pupil: Pupil) -> None:
+        """Show the model the labelled pages that have been fetched."""
+        known = list(pupil.examples)
+        for key, yes in pupil.labels.items():
+            page = find_page(self._db, key)
+            if studied := page and lessons.load_outline(self._db, page):
+                known.append((studied.outline, yes))
+        pupil.model.pages.labelled = Labelled(known)
+
+    def save_if_due(self, page_id: int) -> bool:
+        """Save often while there is much to learn, and seldom once the models are large."""
+        due = page_id - self._saved_at >= min(max(self._saved_at // 4, 25), 2000)
+        if due:
+            self.save()
+        return due
+
+    def save(self) -> None:
+        self._saved_at = last_page_id(self._db)
+        for name, pupil in self.pupils.items():
+            facts = (pupil.place, pupil.topic.edition, self._saved_at)
+            lessons.save_model(self._db, name, SavedModel(*facts, pupil.model.to_bytes()))
+
+
+def with_keywords(db: sqlite3.Connection, topic: Topic) -> Topic:
+    """Give a topic that has only examples its keywords, from those that are at hand."""
+    if topic.keywords or topic.require:
+        return topic
+    from focuscrawl.topics.suggest import suggest_keywords
+
+    def texts(urls: Sequence[str]) -> list[str]:
+        query = "SELECT text FROM example_texts WHERE key = ?"
+        return [text for url in urls for (text,) in db.execute(query, (url_key(url),))]
+
+    examples = [*topic.example_texts, *texts(topic.examples)]
+    against = [*topic.counter_example_texts, *texts(topic.counter_examples)]
+    return replace(topic, keywords=suggest_keywords(examples, against)) if examples else topic
+
+
+def _borrowed(folder: Folder, topic: Topic, alone: bool) -> TopicModel:
+    with folder.reading() as db:
+        models = lessons.load_models(db)
+    saved = models.get(topic.name)
+    if saved is None and alone and len(models) == 1:
+        (saved,) = models.values()
+    if saved is not None:
+        return _unpacked(saved, str(folder))
+    if alone or not models:
+        has = f"it has {', '.join(models)}" if models else "it has no topic"
+        raise CrawlError(f"--model {folder}: no model for the topic {topic.name!r}; {has}")
+    return TopicModel()
+
+
+def _unpacked(saved: SavedModel, where: str) -> TopicModel:
+    try:
+        return TopicModel.from_bytes(saved.arrays)
+    except ValueError as error:
+        raise CrawlError(f"{where}: {error}") from None

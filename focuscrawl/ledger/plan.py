@@ -1,0 +1,42 @@
+"""What the workers of a crawl have to know of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from focuscrawl.config.options import Options
+from focuscrawl.frontier.contract import Candidate, State
+from focuscrawl.learn.page_model import PageModel
+from focuscrawl.links.scope import Scope
+from focuscrawl.topics.model import Topic
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """It is replaced whole when anything in it changes, but for the models, which learn on."""
+
+    options: Options
+    topics: tuple[Topic, ...]  # those of `options`, with keywords for the ones that had none
+    seed_hosts: frozenset[str]
+    models: Mapping[str, PageModel] = field(default_factory=dict)
+    closed: frozenset[str] = frozenset()  # the topics that fetch no more
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope(
+            self.seed_hosts,
+            seeds_only=self.options.scope == "seeds",
+            allow=self.options.allow,
+            deny=self.options.deny,
+            max_depth=self.options.max_depth,
+        )
+
+    def scoped(self, urls: Iterable[Candidate]) -> tuple[Candidate, ...]:
+        """Mark the URLs that are out of scope, each with its rule."""
+        refusal = self._scope.refusal
+        return tuple(
+            url._replace(state=State.OUT_OF_SCOPE, reason=rule)
+            if (rule := refusal(url.url, url.depth, url.redirects))
+            else url
+            for url in urls
+        )

@@ -1,0 +1,161 @@
+"""The learned strategy at work: pools the evidence for queued URLs, and keeps their order fresh.
+
+Each page rescores its own links, the heads of the queues, and a few more URLs in a slow sweep. The
+cost per page is therefore the same however long the queue is. The queries read the frontier's
+tables, which a cluster mirrors in the folder too; changes go through the contract.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from focuscrawl.frontier.contract import Score, State
+from focuscrawl.learn.evidence import EVIDENCE, Evidence, Sighting, pool
+from focuscrawl.ledger.learner import Pupil
+from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import host_of, url_key
+from focuscrawl.topics.relevance import Reading, slot
+
+HEADS = 48
+HEAD_QUEUES = 8
+SWEEP = 16
+REASON = "learned"
+_WORTH_WRITING = 0.02  # a smaller relative change of priority is not written
+_SQL_VARIABLES = 900
+
+_QUEUED = f"""SELECT urls.id, urls.url, priority, lane, records, key FROM urls
+    JOIN queues ON queues.id = queue LEFT JOIN evidence ON evidence.url = urls.id
+    WHERE state = {State.QUEUED}"""
+
+
+class _Queued(NamedTuple):
+    id: int
+    url: str
+    priority: float
+    lane: str
+    records: bytes | None
+    key: bytes
+
+
+class Ranker:
+    def __init__(self, db: sqlite3.Connection, pupils: Sequence[Pupil]) -> None:
+        self._db = db
+        self._pupils = pupils
+        self._lanes = cycle([pupil.topic.name for pupil in pupils])
+        self._width = max(pupil.place for pupil in pupils) + 1
+        self._swept_to = 0
+
+    def take_evidence(self, key: bytes) -> bytes:
+        """Remove and return what was known of a URL that has now been fetched."""
+        rows = self._db.execute(
+            """DELETE FROM evidence WHERE url = (SELECT id FROM urls WHERE key = ?)
+               RETURNING records""",
+            (key,),
+        ).fetchall()
+        return bytes(rows[0][0]) if rows else b""
+
+    def hand_on(self, records: bytes, target: str) -> None:
+        """What spoke for a URL speaks for the one that it redirects to."""
+        self._db.execute(
+            f"""INSERT OR IGNORE INTO evidence
+                SELECT id, ? FROM urls WHERE key = ? AND state = {State.QUEUED}""",
+            (records, url_key(target)),
+        )
+
+    def unpack(self, blobs: Sequence[bytes | None]) -> Evidence:
+        """Return a row for each URL, with a column for each topic's place."""
+        size = self._width * EVIDENCE.itemsize
+        data = bytearray().join((blob or b"")[:size].ljust(size, b"\0") for blob in blobs)
+        return np.frombuffer(data, EVIDENCE).reshape(-1, self._width)
+
+    def learn(
+        self, page: Page, reading: Reading, worths: dict[str, float], own: bytes, lanes: set[str]
+    ) -> list[Score]:
+        """Learn from a fetched page, and return the new scores. `lanes` are the open ones."""
+        positions = {url_key(link.url): at for at, link in enumerate(page.links)}
+        linked = self._with_keys(list(positions)) if reading.links else []
+        sighted = {url.id for url in linked}
+        others = {url.id: url for url in (*self._heads(), *self._sweep()) if url.id not in sighted}
+        urls = [*linked, *(url for url in others.values() if url.records)]
+        evidence = self.unpack([url.records for url in urls])
+        for row, url in enumerate(linked):
+            if url.records is None:
+                evidence["host"][row] = slot(host_of(url.url))
+
+        at = np.array([positions[url.key] for url in linked], np.intp)
+        in_menu = np.array([not link.in_main_text for link in page.links], "f4")
+        before = self.unpack([own])
+        for pupil in self._pupils:
+            name, model, mine = pupil.topic.name, pupil.model.links, before[:, pupil.place]
+            sighting = None
+            if reading.links and page.links:
+                fetched = model.fetched_worths(np.asarray(reading.outline.links, np.intp))
+                facts = (in_menu, worths[name], float(mine["tunnel"][0]), fetched)
+                sighting = Sighting(name, reading.outline, reading.links, *facts)
+                pool(evidence[: len(linked), pupil.place], at, sighting)
+            model.learn(reading.outline.url, worths[name], mine, sighting)
+        self._db.executemany(
+            "INSERT OR REPLACE INTO evidence VALUES (?, ?)",
+            [(url.id, evidence[row].tobytes()) for row, url in enumerate(linked)],
+        )
+        return self._scores(urls, evidence, lanes)
+
+    def refresh(self, lanes: set[str], count: int) -> list[Score]:
+        """Rescore the heads and `count` more URLs, as after a label."""
+        found = {url.id: url for url in (*self._heads(), *self._sweep(count)) if url.records}
+        urls = list(found.values())
+        return self._scores(urls, self.unpack([url.records for url in urls]), lanes)
+
+    def _scores(self, urls: list[_Queued], evidence: Evidence, lanes: set[str]) -> list[Score]:
+        pupils = [pupil for pupil in self._pupils if pupil.topic.name in lanes]
+        if not urls or not pupils:
+            return []
+        priorities = np.array([p.model.links.priorities(evidence[:, p.place]) for p in pupils])
+        # Measured against each topic's own harvest, or a rich topic would take every URL.
+        usual = np.array([[pupil.model.links.mean_worth] for pupil in pupils])
+        owners = (priorities / (usual + 0.3)).argmax(0)
+        chosen = priorities[owners, np.arange(len(urls))]
+        scores = []
+        for url, owner, priority in zip(urls, owners.tolist(), chosen.tolist(), strict=True):
+            lane = pupils[owner].topic.name
+            moved = lane != url.lane or abs(priority - url.priority) > _WORTH_WRITING * priority
+            # Seeds, and URLs that a label has placed, lie outside 0..1 and stay where they are.
+            if moved and 0 <= url.priority < 1:
+                scores.append(Score(url.url, priority, lane, REASON))
+        return scores
+
+    def _with_keys(self, keys: list[bytes]) -> list[_Queued]:
+        found: list[_Queued] = []
+        for start in range(0, len(keys), _SQL_VARIABLES):
+            some = keys[start : start + _SQL_VARIABLES]
+            some += some[:1] * (
+                -len(some) % 30
+            )  # few shapes of statement, so that they stay cached
+            found += self._select(f"AND key IN ({','.join('?' * len(some))})", *some)
+        return found
+
+    def _heads(self) -> list[_Queued]:
+        best = "SELECT * FROM (SELECT id, best FROM queues WHERE lane = :lane AND best IS NOT NULL"
+        first = f"ORDER BY best DESC LIMIT {HEAD_QUEUES}"
+        queues = self._db.execute(
+            f"{best} AND wake_at = 0 {first}) UNION ALL {best} AND wake_at != 0 {first}) {first}",
+            {"lane": next(self._lanes)},
+        ).fetchall()
+        head = "AND queue = ? ORDER BY priority DESC LIMIT ?"
+        return [
+            url for queue, _ in queues for url in self._select(head, queue, HEADS // len(queues))
+        ]
+
+    def _sweep(self, count: int = SWEEP) -> list[_Queued]:
+        query = "SELECT url FROM evidence WHERE url > ? ORDER BY url LIMIT ?"
+        ids = [url for (url,) in self._db.execute(query, (self._swept_to, count))]
+        self._swept_to = ids[-1] if len(ids) == count else 0
+        if not ids:
+            return []
+        return self._select("AND urls.id IN (SELECT value FROM json_each(?))", str(ids))
+
+    def _select(self, condition: str, *values: object) -> list[_Queued]:
+        return list(map(_Queued._make, self._db.execute(f"{_QUEUED} {condition}", values)))

@@ -1,0 +1,131 @@
+"""Judges the stored pages again after a label, a new threshold or an edited topic.
+
+A review runs a slice at a time beside the crawl, and its place is committed with each slice.
+"""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Iterable
+
+from focuscrawl.errors import CrawlError
+from focuscrawl.ledger.learner import Learner, Pupil
+from focuscrawl.ledger.ranker import Ranker
+from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import url_key
+from focuscrawl.store.folder import read_meta, write_meta
+from focuscrawl.store.lessons import Studied, load_outline, save_outline
+from focuscrawl.store.pages import (
+    Place,
+    Stored,
+    change_verdicts,
+    last_page_id,
+    pages_after,
+    stored_text,
+)
+from focuscrawl.store.records import is_kept
+from focuscrawl.topics.model import Verdict
+from focuscrawl.topics.relevance import Match
+
+logger = logging.getLogger(__name__)
+
+SLICE = 50
+LABEL_WEIGHT = 4.0  # a label moves a page's links as much as this many fetched children would
+
+
+def ask_for_review(db: sqlite3.Connection, rescore: Iterable[str] = ()) -> None:
+    """Begin anew. The topics in `rescore` get new scores; the others keep theirs."""
+    if last := last_page_id(db):
+        earlier = read_meta(db, "review") or {"rescore": []}
+        topics = sorted({*earlier["rescore"], *rescore})
+        write_meta(db, "review", {"after": 0, "last": last, "rescore": topics})
+
+
+class Reviewer:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        learner: Learner,
+        ranker: Ranker | None,
+        read_archived: Callable[[Place], tuple[bytes, str]],
+        fetch_again: Callable[[str, dict[str, Verdict]], None],
+    ) -> None:
+        self._db = db
+        self._learner = learner
+        self._ranker = ranker
+        self._read_archived = read_archived
+        self._fetch_again = fetch_again
+
+    def step(self) -> bool:
+        """Review a slice of the pages, and return whether there are more."""
+        review = read_meta(self._db, "review")
+        if not review:
+            return False
+        pages = [p for p in pages_after(self._db, review["after"], SLICE) if p.id <= review["last"]]
+        for page in pages:
+            self.review(page, review["rescore"])
+        more = len(pages) == SLICE
+        write_meta(self._db, "review", review | {"after": pages[-1].id} if more else None)
+        if not more:
+            self._learner.save()
+        return more
+
+    def review(self, page: Stored, rescore: Iterable[str]) -> None:
+        pupils = self._learner.pupils
+        verdicts = {
+            name: page.verdicts[name]._replace(threshold=pupil.topic.least_score)
+            for name, pupil in pupils.items()
+            if name in page.verdicts
+        }
+        stale = [pupils[name] for name in pupils if name in rescore or name not in verdicts]
+        if stale:
+            verdicts |= self._study(page, stale)
+        restored = None
+        if is_kept(verdicts, page.dropped) and not page.has_text:
+            restored = self._from_archive(page)
+            if restored is None:
+                self._fetch_again(page.url, verdicts)
+        change_verdicts(self._db, page, verdicts, restored)
+
+    def _study(self, page: Stored, pupils: list[Pupil]) -> dict[str, Verdict]:
+        studied = load_outline(self._db, page)
+        earlier = studied.lessons if studied else {}
+        matches = {name: lesson.match for name, lesson in earlier.items()}
+        if studied is None or not all(_is_current(matches, pupil) for pupil in pupils):
+            studied, matches = self._reread(page, studied)
+        key, verdicts = url_key(page.url), {}
+        for pupil in pupils:
+            name = pupil.topic.name
+            verdicts[name], studied.lessons[name], worth = pupil.study(
+                key, studied.outline, matches[name], earlier.get(name)
+            )
+            if self._ranker is not None:
+                evidence = self._ranker.unpack([studied.evidence])[:, pupil.place]
+                weight = LABEL_WEIGHT if key in pupil.labels else 1.0
+                pupil.model.links.correct(studied.outline.url, worth, evidence, weight)
+        save_outline(self._db, page.id, studied)
+        return verdicts
+
+    def _reread(self, page: Stored, studied: Studied | None) -> tuple[Studied, dict[str, Match]]:
+        reader = self._learner.reader
+        text = stored_text(self._db, page) or self._from_archive(page)
+        if text is None and studied is not None:
+            return studied, reader.reread(studied.outline, page.published)
+        reading = reader.read(text or Page(page.url, "", "", None, None, "utf-8", ()), links=False)
+        return studied or Studied(reading.outline, {}, b""), reading.matches
+
+    def _from_archive(self, page: Stored) -> Page | None:
+        from focuscrawl.pages.analyze import analyze
+
+        if page.place is None:
+            return None
+        try:
+            body, content_type = self._read_archived(page.place)
+        except CrawlError as error:
+            logger.info("Not in the archive any more: %s (%s)", page.url, error)
+            return None
+        return analyze(body, page.url, content_type)
+
+
+def _is_current(matches: dict[str, Match], pupil: Pupil) -> bool:
+    match = matches.get(pupil.topic.name)
+    return match is not None and match.edition == pupil.topic.edition

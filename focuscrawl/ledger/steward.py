@@ -1,0 +1,98 @@
+"""Minds a run: obeys the inbox, keeps reviews going, and says when and why the crawl is to stop."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from focuscrawl.config.given import from_json
+from focuscrawl.errors import CrawlError
+from focuscrawl.frontier.contract import Outlook
+from focuscrawl.ledger.ledger import Ledger
+from focuscrawl.store import inbox
+from focuscrawl.store.report import describe
+from focuscrawl.store.status import status_of
+
+logger = logging.getLogger(__name__)
+
+CHORES_EVERY = 0.2  # seconds between looks at the inbox and the free space
+
+
+class Steward:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._started = time.monotonic()
+        self._chores_at = 0.0
+        self.paused = False
+        self.cut_short: str | None = None  # why the crawl is to stop with work in hand
+
+    @contextmanager
+    def turn(self, durable: bool) -> Iterator[None]:
+        """One transaction, which begins with the commands that have come in."""
+        ledger = self._ledger
+        commands = self._chores()
+        with ledger.transaction(durable=durable or bool(commands)):
+            for command in commands:
+                self._obey(command)
+            if ledger.collection.reviewing and not self.cut_short:
+                ledger.collection.review_some()
+            yield
+        for command in commands:
+            command.path.unlink(missing_ok=True)
+        ledger.tidy()
+
+    def _chores(self) -> list[inbox.Command]:
+        now = time.monotonic()
+        if now - self._started >= (self._ledger.plan.options.max_time or math.inf):
+            self.cut_short = self.cut_short or "max_time"
+        if now < self._chores_at:
+            return []
+        self._chores_at = now + CHORES_EVERY
+        self._ledger.folder.check_space()
+        return inbox.waiting(self._ledger.folder.inbox)
+
+    def _obey(self, command: inbox.Command) -> None:
+        logger.info("Command: %s %s", command.name, ", ".join(command.arguments))
+        try:
+            match command.name, command.arguments:
+                case "pause" | "resume", _:
+                    self.paused = command.name == "pause"
+                    self._ledger.note_state("paused" if self.paused else "running")
+                case "stop", _:
+                    self.cut_short = self.cut_short or "stopped"
+                case "edit", options:
+                    self._ledger.edit(from_json(options))
+                case "label", {"url": str(url), "topic": str(topic), "yes": bool(yes)}:
+                    self._ledger.label(url, topic, yes)
+                case _:
+                    raise CrawlError(f"not a known command: {command.name!r}")
+        except CrawlError as error:
+            inbox.reject(command.path, str(error))
+
+    def exhausted(self, outlook: Outlook, kept: int) -> str | None:
+        """Return why there is nothing more to do, if that is so."""
+        ledger, options = self._ledger, self._ledger.plan.options
+        if outlook.leased or self.paused or ledger.collection.reviewing:
+            return None
+        if outlook.finished and not outlook.queued:
+            return "finished"
+        if options.max_pages is not None and outlook.pages >= options.max_pages:
+            return "max_pages"
+        if options.max_kept is not None and kept >= options.max_kept:
+            return "max_kept"
+        if not outlook.finished:
+            return None
+        if ledger.exhausted:
+            return "min_harvest"
+        budgets = ledger.frontier.limits.lane_pages.items()
+        spent = any(outlook.lanes.get(lane, 0) >= most for lane, most in budgets)
+        return "topic_pages" if spent else "finished"
+
+    def sign_off(self, reason: str) -> str:
+        """Record the end of the run, and return its summary."""
+        ledger = self._ledger
+        ledger.end(reason)
+        if reason != "error":
+            ledger.tidy(everything=True)
+        return describe(status_of(ledger.db, running=False), ledger.db, ledger.folder)

@@ -1,0 +1,66 @@
+"""Where a worker gets its leases and hands in its work: a folder of its own, or a cluster."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.store.pages import Row
+from focuscrawl.store.records import PageRecord
+
+
+class Sent(NamedTuple):
+    lease: Lease
+
+
+class Released(NamedTuple):
+    lease: Lease
+    release: Release
+
+
+class Completed(NamedTuple):
+    lease: Lease
+    outcome: Outcome
+    record: PageRecord | None = None
+
+
+class Added(NamedTuple):
+    candidates: Sequence[Candidate]
+
+
+Job = Sent | Released | Completed | Added
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    jobs: int  # how many it covered
+    rows: dict[int, Row | None]  # for each page, by its lease's token: its row if it is kept
+    leases: list[Lease]
+    plan: Plan
+    fetched: int
+    kept: int
+    queued: int
+    rest: float  # seconds until the next turn, if no job comes sooner
+    paused: bool = False
+    exhausted: str | None = None  # why there is nothing more to do
+    cut_short: str | None = None  # why the crawl is to stop with work in hand
+
+
+class Desk(Protocol):
+    """Opened by one thread and then used by another, never by two at once."""
+
+    @property
+    def plan(self) -> Plan: ...
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Turn the desk's own kinds of failure into a CrawlError."""
+
+    def begin(self) -> None: ...
+
+    def turn(self, jobs: Sequence[Job], leasing: bool) -> Turn:
+        """Make the jobs safe, and take new leases."""
+
+    def end(self, reason: str) -> str:
+        """Let go of everything, and return the summary of the run."""

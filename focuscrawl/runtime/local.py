@@ -1,0 +1,73 @@
+"""The desk of a crawl on one machine. A turn is one transaction of the folder's ledger."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from focuscrawl.ledger.ledger import Ledger
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.ledger.steward import CHORES_EVERY, Steward
+from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn
+from focuscrawl.store.pages import Row, kept_count
+
+
+class LocalDesk:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._steward = Steward(ledger)
+
+    @property
+    def plan(self) -> Plan:
+        return self._ledger.plan
+
+    def explained(self) -> AbstractContextManager[None]:
+        return self._ledger.folder.explained()
+
+    def begin(self) -> None:
+        self._steward = Steward(self._ledger)  # --max-time counts from here
+        self._ledger.begin()
+
+    def turn(self, jobs: Sequence[Job], leasing: bool) -> Turn:
+        ledger, steward = self._ledger, self._steward
+        rows: dict[int, Row | None] = {}
+        with steward.turn(durable=any(isinstance(j, Completed) and j.record for j in jobs)):
+            for job in jobs:
+                match job:
+                    case Sent(lease):
+                        ledger.frontier.sent(lease)
+                    case Released(lease, release):
+                        ledger.frontier.release(lease, release)
+                    case Completed(lease, outcome, record):
+                        rows[lease.token] = ledger.complete(lease, outcome, record)
+                    case Added(candidates):
+                        ledger.add(candidates)
+            kept = kept_count(ledger.db)
+            halted = not leasing or steward.paused or steward.cut_short
+            leases = ledger.frontier.lease(0 if halted else self._room(kept))
+            outlook = ledger.frontier.outlook()
+        rest = min(CHORES_EVERY if outlook.wakes_in is None else outlook.wakes_in, CHORES_EVERY)
+        return Turn(
+            jobs=len(jobs),
+            rows=rows,
+            leases=leases,
+            plan=ledger.plan,
+            fetched=outlook.pages,
+            kept=kept,
+            queued=outlook.queued,
+            rest=0.0 if ledger.collection.reviewing and not steward.cut_short else rest,
+            paused=steward.paused,
+            exhausted=steward.exhausted(outlook, kept),
+            cut_short=steward.cut_short,
+        )
+
+    def _room(self, kept: int) -> int:
+        options = self.plan.options
+        most = options.concurrency
+        if options.max_kept is not None:  # any page in flight may turn out to be kept
+            most = min(most, options.max_kept - kept)
+        return most - self._ledger.frontier.held()
+
+    def end(self, reason: str) -> str:
+        try:
+            return self._steward.sign_off(reason)
+        finally:
+            self._ledger.close()

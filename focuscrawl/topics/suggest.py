@@ -1,0 +1,55 @@
+"""Keywords from example pages: the words that the examples share, and other text lacks."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from focuscrawl.topics.folding import HAN, HAN_RUN
+from focuscrawl.topics.reading import LONGEST_TEXT, PAGE_PADDING
+from focuscrawl.topics.similarity import Vector
+from focuscrawl.topics.terms import Tokenizer
+
+_WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#)?")
+_LEAST_SHARE = 0.25  # of the best keyword's weight
+
+
+def suggest_keywords(
+    examples: Sequence[str], counter_examples: Sequence[str] = (), count: int = 10
+) -> tuple[str, ...]:
+    """Return up to `count` keywords for the examples in Chinese, and as many for the others."""
+    tokenizer = Tokenizer()
+    against = [_weights(tokenizer, text) for text in counter_examples]
+    scripts: dict[bool, list[dict[str, float]]] = {}
+    for text in examples:
+        is_chinese = sum(map(len, HAN_RUN.findall(text))) > len(_WORD.findall(text)) / 2
+        weights = _weights(tokenizer, text)
+        own = {t: w for t, w in weights.items() if bool(HAN_RUN.match(t)) == is_chinese}
+        scripts.setdefault(is_chinese, []).append(own)
+    spellings = _spellings(tokenizer, examples)
+    terms = (term for pages in scripts.values() for term in _best(pages, against, count))
+    return tuple(spellings.get(term, term) for term in terms)
+
+
+def _weights(tokenizer: Tokenizer, text: str) -> dict[str, float]:
+    vector = Vector(Counter(tokenizer.terms(text[:LONGEST_TEXT])), PAGE_PADDING)
+    pairs = zip(vector.counts, vector.weights, strict=True)
+    # One Han character is too vague for a keyword, since it matches inside every longer word.
+    return {term: weight / vector.length for term, weight in pairs if len(term) > 1}
+
+
+def _best(pages: list[dict[str, float]], against: list[dict[str, float]], count: int) -> list[str]:
+    def level(term: str, among: list[dict[str, float]]) -> float:
+        # The roots favour a word of every page over the subject of one.
+        return (sum(math.sqrt(page.get(term, 0.0)) for page in among) / max(len(among), 1)) ** 2
+
+    terms = {term for page in pages for term in page}
+    scores = {term: level(term, pages) - 2 * level(term, against) for term in terms}
+    ranked = sorted(terms, key=lambda term: (-scores[term], term))[:count]
+    return [term for term in ranked if scores[term] > max(_LEAST_SHARE * scores[ranked[0]], 0)]
+
+
+def _spellings(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, str]:
+    """Map each stem to the word that it most often came from."""
+    words = Counter(word for text in texts for word in _WORD.findall(text[:LONGEST_TEXT].lower()))
+    return {tokenizer.term_for(word): word for word, _ in reversed(words.most_common())}
