@@ -70,6 +70,8 @@ class Options:
         None, "learned|best-first|bfs|dfs", "the order of the links (learned; bfs with no topic)")
     model: str | None = _option(
         None, "DIR", "start new topics from what the crawl in DIR has learnt", str)
+    semantic: str | None = _option(
+        None, "MODEL", "also use sentence embeddings, from a model on the hub or in a folder", str)
     max_pages: int | None = _option(
         None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
     max_kept: int | None = _option(

@@ -22,6 +22,7 @@ class Brief(NamedTuple):
     topics: Sequence[Topic]
     segmenter: str
     score_links: bool
+    semantic: str | None = None
 
 
 class Task(NamedTuple):

@@ -171,4 +171,5 @@ class Crawl:
 
 
 def _brief(plan: Plan) -> Brief:
-    return Brief(plan.topics, plan.options.segmenter, is_scored(plan.options.order))
+    options = plan.options
+    return Brief(plan.topics, options.segmenter, is_scored(options.order), options.semantic)
