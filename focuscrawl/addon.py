@@ -60,8 +60,9 @@ _TAKEN_OVER: dict[str, Any] = {
     "CONCURRENT_REQUESTS": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1_000_000,
     "DOWNLOAD_DELAY": 0,
-    "SCHEDULER": "focuscrawl.runtime.scheduler.FrontierScheduler",
 }
+_SCHEDULER = "focuscrawl.runtime.scheduler.FrontierScheduler"
+_CLUSTER_SCHEDULER = "focuscrawl.cluster.scheduler.ClusterScheduler"
 
 
 class Addon:
@@ -79,7 +80,8 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         from focuscrawl.runtime.crawl import Crawl
 
-        options = Crawl.of(self._crawler).options
+        crawl = Crawl.of(self._crawler)
+        options = crawl.options
         for name, components in _COMPONENTS.items():
             for path, order in components.items():
                 settings.setdefault_in_component_priority_dict(name, load_object(path), order)
@@ -96,6 +98,7 @@ class Addon:
             _force(settings, "USER_AGENT", f"{settings['USER_AGENT']} (+{options.contact})")
         for name, value in _TAKEN_OVER.items():
             _force(settings, name, value)
+        _force(settings, "SCHEDULER", _SCHEDULER if crawl.redis is None else _CLUSTER_SCHEDULER)
         _keep_cookies_offline()
 
 

@@ -39,6 +39,8 @@ class PolitenessMiddleware:
         options, now = self._crawl.options, time.monotonic()
         if self._crawl.stopping:
             raise TroubleError(Kind.POSTPONED, "the crawl is stopping")
+        if not self._crawl.trips.may_send(trip):
+            raise TroubleError(Kind.POSTPONED, "its lease has run out")
         if trip.address is not None and is_public(trip.address):
             cap = max(options.per_address, options.per_host)
             if wait := self._addresses.enter(trip.address, cap, now):

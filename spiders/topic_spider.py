@@ -51,8 +51,9 @@ class TopicSpider(Spider):
             kwargs.setdefault("seeds", spider.start_urls)
         try:
             spider.crawl = open_crawl(crawler, read_arguments(kwargs) | checked)
-        except CrawlError as error:
-            messages.say_error(error, crawler)
+        except (CrawlError, SystemExit) as error:  # the latter from a worker with nothing to join
+            if isinstance(error, CrawlError):
+                messages.say_error(error, crawler)
             messages.hide_traceback(error)
             raise
         return spider

@@ -58,7 +58,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, serve):
 
 @pytest.mark.parametrize("package", BELOW_SCRAPY)
 def test_imports_run_one_way(package):
-    above = ["cli", "runtime", "middlewares", "pipelines", "spiders"]
+    above = ["cli", "cluster", "runtime", "middlewares", "pipelines", "spiders"]
     if package in PURE:
         above += ["config", "frontier", "ledger", "net", "store"]
     banned = ("scrapy", "twisted", *(f"focuscrawl.{name}" for name in above))

@@ -25,13 +25,25 @@ _ORDERS = {
 def register(commands: Commands) -> None:
     for name, (summary, _) in _ORDERS.items():
         parser = add_command(commands, name, summary, partial(_order, name))
-        parser.add_argument("folder", metavar="DIR", type=Folder)
+        parser.add_argument("folder", metavar="DIR", type=Folder, nargs="?")
+        parser.add_argument(
+            "--redis", metavar="URL", help="instead of DIR: tell a cluster directly"
+        )
+        parser.add_argument("--name", help="the crawl in Redis, if there are several")
     parser = add_command(commands, "edit", "change options of a running crawl, or add seeds", _edit)
     parser.add_argument("folder", metavar="DIR", type=Folder)
     add_options(parser, (name for name, spec in SPECS.items() if spec.live))
 
 
 def _order(name: str, args: argparse.Namespace) -> int:
+    if (args.folder is None) == (args.redis is None):
+        raise CrawlError("give either the crawl folder or --redis URL")
+    if args.redis is not None:
+        from focuscrawl.cluster.orders import order
+
+        order(args.redis, args.name, name)
+        print(_ORDERS[name][1], file=sys.stderr)
+        return 0
     deliver(args.folder, name, {})
     if name == "stop" and not _wait_until(lambda: not args.folder.is_running()):
         raise CrawlError(f"{args.folder}: the crawl has the order, but is still stopping")

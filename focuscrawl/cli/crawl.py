@@ -16,6 +16,10 @@ def register(commands: Commands) -> None:
         "The value `none` puts an option back to its default."
     )
     add_options(parser, SPECS)
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-s",
         dest="settings",
@@ -35,10 +39,17 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    if "out" not in args:
+        raise CrawlError("name the crawl folder: --out DIR")
     return crawl(given_in(args), dict(args.settings))
 
 
-def crawl(given: Given, overrides: Mapping[str, object], in_project: bool = True) -> int:
+def crawl(
+    given: Given,
+    overrides: Mapping[str, object],
+    in_project: bool = True,
+    spider: str = "topic_spider",
+) -> int:
     """Run a crawl to its end, and return the exit status. A process can do so only once."""
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
@@ -58,6 +69,6 @@ def crawl(given: Given, overrides: Mapping[str, object], in_project: bool = True
         process = AsyncCrawlerProcess(settings)
     except (ValueError, ImportError, NameError) as error:
         raise CrawlError(f"Scrapy cannot start with these settings: {error}") from None
-    process.crawl("topic_spider", _given=given)
+    process.crawl(spider, _given=given)
     process.start()
     return int(process.bootstrap_failed)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from focuscrawl import __version__
-from focuscrawl.cli import control, crawl, demo, export, extract, label, status, topic, why
+from focuscrawl.cli import control, crawl, demo, export, extract, label, status, topic, why, worker
 from focuscrawl.config.values import suggestion
 from focuscrawl.errors import CrawlError
 
@@ -36,7 +36,7 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(prog="focuscrawl", description="A focused web crawler, for Chinese and English.")
     top.add_argument("--version", action="version", version=f"focuscrawl {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, crawl, status, export, why, label, topic, extract, control):
+    for module in (demo, crawl, status, export, why, label, topic, extract, control, worker):
         module.register(commands)
     return top
 

@@ -15,6 +15,8 @@ from focuscrawl.topics.model import Topic
 Given = dict[str, Any]
 
 CLEAR = "none"  # the value that puts an option back to its default
+# A folder can move, seeds and models are used up at once, and a Redis URL may hold a password.
+UNSAVED = ("out", "seeds", "model", "redis")
 _DEFAULTS = Options()
 
 
@@ -60,7 +62,7 @@ def merge(saved: Given, given: Given) -> Given:
         merged.pop("topic", None)
         merged.pop("keywords", None)
     merged.update(given)
-    for name in ("out", "seeds", "model"):  # a folder can move; the others are used up at once
+    for name in UNSAVED:
         merged.pop(name, None)
     return merged
 

@@ -9,6 +9,9 @@ from focuscrawl.links.patterns import checked_patterns
 from focuscrawl.topics.model import Topic
 
 KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
+WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks")  # a worker may set these itself
+REDIS_VARIABLE = "FOCUSCRAWL_REDIS"
+CREW_VARIABLE = "FOCUSCRAWL_CREW"  # set by a control node for its local workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +25,8 @@ class Spec:
 
 
 def _option(default: Any, metavar: str, help: str, read: Callable[[str], Any], **more: Any) -> Any:
-    return field(default=default, metadata={"spec": Spec(metavar, help, read, **more)})
+    shown = not more.pop("secret", False)
+    return field(default=default, repr=shown, metadata={"spec": Spec(metavar, help, read, **more)})
 
 
 def _choice(default: str | None, choices: str, help: str, **more: Any) -> Any:
@@ -132,6 +136,17 @@ class Options:
         values.error_rate)
     segmenter: str = _choice(
         "rjieba", "rjieba|jieba", "which build of jieba cuts Chinese into words")
+    redis: str | None = _option(
+        None, "URL", "the cluster's Redis; with --out, be its control node", str, secret=True)
+    workers: int = _option(
+        1, "N", "workers that the control node starts on its own machine", values.whole(0, 256))
+    name: str | None = _option(
+        None, "NAME", "the crawl's name in Redis (one of the folder's own)", values.crawl_name)
+    lease: float = _option(
+        60.0, "S", "how long a silent worker keeps its URLs", values.positive_seconds, live=True)
+    backlog: int = _option(
+        2000, "N", "results that may wait in Redis for the control node", values.whole(1),
+        live=True)
     # fmt: on
 
     @property

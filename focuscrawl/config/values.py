@@ -102,6 +102,12 @@ def networks(text: str) -> tuple[str, ...]:
     return found
 
 
+def crawl_name(text: str) -> str:
+    if not text.isprintable() or len(text) > 100:
+        raise ValueError("expected one line of at most 100 characters")
+    return text
+
+
 def header_text(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise ValueError("expected one line of ASCII, since it is sent in a header")

@@ -177,7 +177,7 @@ class Frontier(Protocol):
         """Set the priority, lane and reason outright, of those URLs that are queued."""
 
     def reopen(self, candidates: Iterable[Candidate]) -> None:
-        """Queue those URLs that are DONE again, with this priority, lane and reason."""
+        """Queue DONE, FAILED or REFUSED URLs again, with this priority, lane and reason."""
 
     def revisit(self, everything: bool = False) -> int:
         """Queue the finished URLs whose next visit is due, and return how many."""

@@ -240,6 +240,11 @@ class SqliteFrontier:
         self._urls.add(outcome.links, parent=url_key(lease.url))
         return True
 
+    def lengthen_rests(self, seconds: float) -> None:
+        """Make a longer delay count for the very next request to each host."""
+        if seconds > 0:
+            self._run("UPDATE hosts SET next_at = next_at + ?", (seconds,))
+
     def give_up(self, url: str) -> bool:
         """Mirror that a cluster has lost this URL too often."""
         return self.record(Lease(0, url, origin_of(url), 0, 0), Outcome(State.FAILED, GIVEN_UP))

@@ -193,8 +193,8 @@ class UrlTable:
                 run(f"UPDATE tally SET urls = urls - ? WHERE state = {State.DONE}", (unfolded,))
             run(
                 f"""UPDATE urls SET state = {State.QUEUED}, due_at = NULL, queue = ?, priority = ?,
-                        reason = ?
-                    WHERE key = ? AND state = {State.DONE}""",
+                        reason = ?, losses = 0
+                    WHERE key = ? AND state IN ({State.DONE}, {State.FAILED}, {State.REFUSED})""",
                 (queue, new.priority, new.reason, key),
             )
 

@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -13,7 +13,15 @@ from focuscrawl.config.given import Given
 from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.bloom import FinishedUrls
-from focuscrawl.frontier.contract import FIRST_LANE, Candidate, Lease, Limits, Outcome, State
+from focuscrawl.frontier.contract import (
+    FIRST_LANE,
+    Candidate,
+    Lease,
+    Limits,
+    Outcome,
+    Release,
+    State,
+)
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger import queueing
 from focuscrawl.ledger.collection import Collection
@@ -30,6 +38,7 @@ logger = logging.getLogger(__name__)
 NO_SEED = "no usable seed: give --seeds URL, or seeds in a topic file"
 
 _FOLD_EVERY = 100_000  # finished URLs
+_LEFT_RUNNING = ("running", "paused", "shutdown", "error")
 
 
 class Ledger:
@@ -38,7 +47,14 @@ class Ledger:
     plan: Plan
     collection: Collection
 
-    def __init__(self, folder: Folder, given: Given, defaults: Given) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        given: Given,
+        defaults: Given,
+        frontier_type: type[SqliteFrontier] = SqliteFrontier,
+        needs_seed: bool = True,
+    ) -> None:
         """Open or make the folder. `given` replaces saved options; `defaults` yields to them."""
         self.folder = folder
         self._defaults = defaults
@@ -48,20 +64,20 @@ class Ledger:
         self.exhausted: set[str] = set()  # the topics whose harvest has fallen too low in this run
         if not folder.has_crawl:  # bad input leaves no empty folder behind
             config.check(Options(**{**defaults, **given}))
-            if not config.seeds_of(given):
+            if needs_seed and not config.seeds_of(given):
                 raise CrawlError(NO_SEED)
         folder.lock()
         try:
             self.db = folder.writing()
             with folder.explained():
-                self._open(given)
+                self._open(given, frontier_type, needs_seed)
         except BaseException:
             if hasattr(self, "db"):
                 self.db.close()
             folder.unlock()
             raise
 
-    def _open(self, given: Given) -> None:
+    def _open(self, given: Given, frontier_type: type[SqliteFrontier], needs_seed: bool) -> None:
         self._archive = Archive(self.folder.archive, self.db, crashed=self.folder.was_killed)
         self._saved = config.from_json(read_meta(self.db, "options", {}))
         options = Options(**{**self._defaults, **config.merge(self._saved, given)})
@@ -71,11 +87,11 @@ class Ledger:
         if options.dedup == "bloom" or self.folder.bloom.exists():
             size = (options.bloom_capacity, options.bloom_error)
             self.bloom = FinishedUrls(self.folder.bloom, *size)
-        self.frontier = SqliteFrontier(self.db, Limits(), self.bloom or ())
+        self.frontier = frontier_type(self.db, Limits(), self.bloom or ())
         with self.transaction():
             self.frontier.recover(crashed=self.folder.was_killed)
             self.edit(given)
-            if not self.plan.seed_hosts:
+            if needs_seed and not self.plan.seed_hosts:
                 raise CrawlError(NO_SEED)
         self.folder.mark_stopped()  # the losses are counted, and must not be again
 
@@ -113,15 +129,21 @@ class Ledger:
         write_meta(self.db, "options", config.to_json(saved))
         self.exhausted.clear()
 
-        seeds = config.seeds_of(given)
-        rows = ((url, host_of(url)) for url in seeds)
-        self.db.executemany("INSERT OR IGNORE INTO seeds VALUES (?, ?)", rows)
         hosts = frozenset(host for (host,) in self.db.execute("SELECT host FROM seeds"))
         models = {name: pupil.model.pages for name, pupil in self.collection.learner.pupils.items()}
         self.plan = Plan(options, self.collection.topics, hosts, models)
         self._close_topics(force=True)
+        self.add_seeds(config.seeds_of(given))
+
+    def add_seeds(self, seeds: Sequence[str]) -> None:
+        rows = [(url, host_of(url)) for url in seeds]
+        self.db.executemany("INSERT OR IGNORE INTO seeds VALUES (?, ?)", rows)
+        if new_hosts := {host for _, host in rows} - self.plan.seed_hosts:
+            self.plan = replace(self.plan, seed_hosts=self.plan.seed_hosts | new_hosts)
         queueing.review_queue(self.db, self.frontier, self.plan)
-        self.add(queueing.seed_candidates(self.plan, seeds))
+        candidates = self.plan.scoped(queueing.seed_candidates(self.plan, seeds))
+        self.frontier.add(candidates)
+        queueing.try_again(self.db, self.frontier, candidates)
 
     def label(self, url: str, topic: str, yes: bool) -> None:
         if wanted := self.collection.label(url, topic, yes):
@@ -133,7 +155,22 @@ class Ledger:
     def complete(self, lease: Lease, outcome: Outcome, record: PageRecord | None) -> Row | None:
         """Close a lease, with its links and its page. Return the page's row if it is kept."""
         outcome = replace(outcome, links=self.plan.scoped(outcome.links))
-        if not self.frontier.complete(lease, outcome) or lease.is_robots:
+        return (
+            self._take_in(lease, outcome, record)
+            if self.frontier.complete(lease, outcome)
+            else None
+        )
+
+    def mirror(
+        self, lease: Lease, outcome: Outcome, release: Release | None, record: PageRecord | None
+    ) -> Row | None:
+        """The same, for a lease that a cluster's worker has closed."""
+        outcome = replace(outcome, links=self.plan.scoped(outcome.links))
+        is_new = self.frontier.record(lease, outcome, release)
+        return self._take_in(lease, outcome, record) if is_new else None
+
+    def _take_in(self, lease: Lease, outcome: Outcome, record: PageRecord | None) -> Row | None:
+        if lease.is_robots:
             return None
         self._finished_since_fold += outcome.state is State.DONE
         if record is None:
@@ -176,7 +213,15 @@ class Ledger:
         self._run = {"started": time.time(), **self._run, "state": state}
         write_meta(self.db, "run", self._run | {"exhausted": sorted(self.exhausted)})
 
-    def begin(self) -> None:
+    def begin(self, cluster: str | None = None) -> None:
+        last = read_meta(self.db, "run", {})
+        if last.get("cluster") and not cluster and last["state"] in _LEFT_RUNNING:
+            logger.warning(
+                "Going on without Redis. If workers of the cluster are left, end them with "
+                "`focuscrawl stop --redis URL --name %s`",
+                last["cluster"],
+            )
+        self._run["cluster"] = cluster
         inbox.drop_stale(self.folder.inbox)
         self.folder.mark_running()
         with self.transaction():

@@ -7,6 +7,7 @@ from functools import cached_property
 from focuscrawl.config.options import Options
 from focuscrawl.frontier.contract import Candidate, State
 from focuscrawl.learn.page_model import PageModel
+from focuscrawl.links.order import is_scored
 from focuscrawl.links.scope import Scope
 from focuscrawl.topics.model import Topic
 
@@ -20,6 +21,12 @@ class Plan:
     seed_hosts: frozenset[str]
     models: Mapping[str, PageModel] = field(default_factory=dict)
     closed: frozenset[str] = frozenset()  # the topics that fetch no more
+
+    @property
+    def is_choosy(self) -> bool:
+        """Whether to wait for a better URL. That pays when pages, not time, are what runs out."""
+        budgets = (self.options.max_pages, *(topic.max_pages for topic in self.topics))
+        return is_scored(self.options.order) and any(most is not None for most in budgets)
 
     @cached_property
     def _scope(self) -> Scope:

@@ -5,7 +5,15 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 
-from focuscrawl.frontier.contract import FIRST_LANE, Candidate, Lease, Limits, Outcome, State
+from focuscrawl.frontier.contract import (
+    FIRST_LANE,
+    GIVEN_UP,
+    Candidate,
+    Lease,
+    Limits,
+    Outcome,
+    State,
+)
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.links.order import is_scored, priority_at
@@ -35,7 +43,6 @@ def seed_candidates(plan: Plan, seeds: Sequence[str]) -> Iterator[Candidate]:
 def limits_of(plan: Plan) -> Limits:
     options, scored = plan.options, is_scored(plan.options.order)
     budgets = {t.name: t.max_pages for t in plan.topics if t.max_pages is not None}
-    has_budget = bool(budgets) or options.max_pages is not None
     if scored:
         budgets |= dict.fromkeys(plan.closed, 0)
     elif plan.topics and len(plan.closed) == len(plan.topics):
@@ -49,9 +56,20 @@ def limits_of(plan: Plan) -> Limits:
         max_pages=options.max_pages,
         lane_pages=budgets,
         robots=options.robots == "obey",
-        # Waiting for a better host pays only when pages, not time, are what runs out.
-        floor=FLOOR if scored and has_budget else 0.0,
+        floor=FLOOR if plan.is_choosy else 0.0,
         patience=options.delay + PATIENCE,
+    )
+
+
+def try_again(db: sqlite3.Connection, frontier: SqliteFrontier, seeds: Sequence[Candidate]) -> None:
+    """A seed that is given again deserves another try, if the last one gave nothing."""
+    query = f"""SELECT 1 FROM urls
+        WHERE key = ? AND state IN ({State.FAILED}, {State.REFUSED}) AND reason != ?"""
+    frontier.reopen(
+        seed
+        for seed in seeds
+        if seed.state is State.QUEUED
+        and db.execute(query, (url_key(seed.url), GIVEN_UP)).fetchone()
     )
 
 
@@ -80,6 +98,8 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     rules = {"order": order, "lanes": lanes, "gates": repr((seed_hosts, *gates))}
     earlier = read_meta(db, "rules", rules)
     write_meta(db, "rules", rules)
+    frontier.lengthen_rests(options.delay - read_meta(db, "delay", options.delay))
+    write_meta(db, "delay", options.delay)
     words = sorted({word for topic in plan.topics for word in topic.words})
     earlier_words = read_meta(db, "words", [])
     write_meta(db, "words", words)

@@ -56,11 +56,8 @@ class Steward:
         logger.info("Command: %s %s", command.name, ", ".join(command.arguments))
         try:
             match command.name, command.arguments:
-                case "pause" | "resume", _:
-                    self.paused = command.name == "pause"
-                    self._ledger.note_state("paused" if self.paused else "running")
-                case "stop", _:
-                    self.cut_short = self.cut_short or "stopped"
+                case "pause" | "resume" | "stop", _:
+                    self.order(command.name)
                 case "edit", options:
                     self._ledger.edit(from_json(options))
                 case "label", {"url": str(url), "topic": str(topic), "yes": bool(yes)}:
@@ -69,6 +66,13 @@ class Steward:
                     raise CrawlError(f"not a known command: {command.name!r}")
         except CrawlError as error:
             inbox.reject(command.path, str(error))
+
+    def order(self, name: str) -> None:
+        if name == "stop":
+            self.cut_short = self.cut_short or "stopped"
+        else:
+            self.paused = name == "pause"
+            self._ledger.note_state("paused" if self.paused else "running")
 
     def exhausted(self, outlook: Outlook, kept: int) -> str | None:
         """Return why there is nothing more to do, if that is so."""

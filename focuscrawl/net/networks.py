@@ -36,8 +36,11 @@ class Networks:
     """The given networks; or with none given, every public address and the seeds' own."""
 
     def __init__(self, networks: Iterable[str] = ()) -> None:
-        self._networks = [ip_network(network) for network in networks]
+        self.limit_to(networks)
         self._seed_addresses: set[Address] = set()
+
+    def limit_to(self, networks: Iterable[str]) -> None:
+        self._networks = [ip_network(network) for network in networks]
 
     @property
     def is_explicit(self) -> bool:

@@ -45,11 +45,14 @@ class Crawl:
         proxies: dict[str, str],
         interrupts: Interrupts,
         log: Path | None,
+        redis: object | None = None,
     ) -> None:
         self._crawler = crawler
         self._desk = desk
         self._interrupts = interrupts
         self.proxies = proxies
+        self.redis = redis  # the client, in a cluster
+        self.queued = 0
         self.plan = plan = desk.plan
         self.addresses = AddressBook(DnsCache(), Networks(plan.options.networks))
         self.addresses.add_seeds(plan.seed_hosts)
@@ -66,7 +69,7 @@ class Crawl:
         self._stop_reason: str | None = None
         self.exhausted: str | None = None
         self.error: CrawlError | None = None
-        self._progress = ProgressLine()
+        self._progress = ProgressLine(quiet=crawler.settings.getbool(messages.QUIET))
         self._log = messages.FolderLog(log) if log else None
         crawler.signals.connect(self._leave, signals.engine_stopped)
 
@@ -95,7 +98,8 @@ class Crawl:
         self._dispatch = dispatch
         logger.info("Crawling with %.2000s", self.options)
         self.heed_interrupts()
-        self.analysers.warm_up()
+        if self._desk.fetches:
+            self.analysers.warm_up()
         self._coordinator.start()
 
     def _from_thread(self, function: Callable[[Any], None], argument: object) -> None:
@@ -105,9 +109,14 @@ class Crawl:
     def _on_turn(self, turn: Turn) -> None:
         if turn.plan is not self.plan:
             self.plan = turn.plan
+            self.addresses.networks.limit_to(turn.plan.options.networks)
             self.addresses.add_seeds(turn.plan.seed_hosts)
             self.analysers.brief = _brief(turn.plan)
         self.trips.note(turn)
+        self.queued = turn.queued
+        for row in turn.arrivals:  # for the feeds; the pipelines have run on the workers
+            facts = {"item": row, "response": None, "spider": self._crawler.spider}
+            self._crawler.signals.send_catch_log(signals.item_scraped, **facts)
         if turn.cut_short:
             self.stop(turn.cut_short)
         self.exhausted = None if self.trips.unreported else turn.exhausted
@@ -121,7 +130,7 @@ class Crawl:
 
     def heed_interrupts(self) -> None:
         if not self.stopping and (self._interrupts.count or not self._crawler.crawling):
-            messages.say_stopping()
+            messages.say_stopping(self._crawler)
             self.stop("shutdown")
         if self._interrupts.count > 1:
             self._abort()

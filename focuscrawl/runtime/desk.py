@@ -1,5 +1,6 @@
 """Where a worker gets its leases and hands in its work: a folder of its own, or a cluster."""
 
+import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -46,10 +47,15 @@ class Turn:
     paused: bool = False
     exhausted: str | None = None  # why there is nothing more to do
     cut_short: str | None = None  # why the crawl is to stop with work in hand
+    void: Sequence[int] = ()  # the tokens of leases that have been taken away
+    safe_until: float = math.inf  # by time.monotonic; after it, any lease may have run out
+    arrivals: Sequence[Row] = ()  # kept pages that other nodes have fetched
 
 
 class Desk(Protocol):
     """Opened by one thread and then used by another, never by two at once."""
+
+    fetches: bool
 
     @property
     def plan(self) -> Plan: ...

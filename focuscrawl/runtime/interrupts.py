@@ -28,6 +28,9 @@ class Interrupts:
             raise CrawlError("interrupted before the crawl began")
         self._install(self._note)
 
+    def happened(self) -> bool:
+        return self.count > 0
+
     def _note(self, number: int, frame: object) -> None:
         self.count += 1
         if self.count > _OURS:

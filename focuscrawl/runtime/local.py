@@ -11,6 +11,8 @@ from focuscrawl.store.pages import Row, kept_count
 
 
 class LocalDesk:
+    fetches = True
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._steward = Steward(ledger)

@@ -15,7 +15,7 @@ from focuscrawl.errors import CrawlError
 
 logger = logging.getLogger(__name__)
 
-QUIET = "FOCUSCRAWL_QUIET"  # the setting that turns the closing summary off
+QUIET = "FOCUSCRAWL_QUIET"  # the setting that turns the progress line and the summary off
 
 
 class FolderLog(RotatingFileHandler):
@@ -74,13 +74,13 @@ def say_error(error: CrawlError, crawler: Crawler, log: FolderLog | None = None)
     say(f"focuscrawl: {error}", crawler, log, logging.ERROR)
 
 
-def say_stopping() -> None:
-    if sys.stderr.isatty():
+def say_stopping(crawler: Crawler) -> None:
+    if sys.stderr.isatty() and not crawler.settings.getbool(QUIET):
         with suppress(OSError):
             print("\r\x1b[KStopping; the work in hand stays queued.", file=sys.stderr, flush=True)
 
 
-def hide_traceback(error: CrawlError) -> None:
+def hide_traceback(error: BaseException) -> None:
     """`scrapy crawl` never reads its crawl's exception, so asyncio would print it in full."""
     with suppress(RuntimeError):
         loop = asyncio.get_running_loop()

@@ -16,8 +16,8 @@ _ERASE = "\r\x1b[K"
 
 
 class ProgressLine:
-    def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
+    def __init__(self, quiet: bool) -> None:
+        self._live = sys.stderr.isatty() and not quiet
         self._samples: deque[tuple[float, int]] = deque()
         self._logged_at = time.monotonic()
         self._shown = False

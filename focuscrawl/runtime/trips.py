@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class Trip:
     sent_at: float | None = None
     on_release: Callable[[], None] | None = None
     released: bool = False
+    void: bool = False  # its lease has been taken away
     trouble: TroubleError | None = None
     robots: Robots | None = None
     answered: bool = False  # the spider has it
@@ -65,6 +67,7 @@ class Trips:
         self.wishes: dict[bytes, Request] = {}
         self._uncommitted: dict[int, asyncio.Future[Row | None]] = {}  # by lease token
         self._broken = False
+        self._safe_until = math.inf
         self.unreported = 0  # jobs that no turn has covered yet
 
     def begin(self, lease: Lease) -> Trip:
@@ -127,6 +130,13 @@ class Trips:
         self._retries = turn.plan.options.retries
         for token, row in turn.rows.items():
             self._committed(token, row)
+        self._safe_until = turn.safe_until
+        for trip in self.open if turn.void else ():
+            trip.void |= trip.lease.token in turn.void
+
+    def may_send(self, trip: Trip) -> bool:
+        """After a freeze or an outage, another worker may have the host's turn by now."""
+        return not trip.void and time.monotonic() < self._safe_until
 
     def break_off(self) -> None:
         """Stop waiting for a desk that takes no more."""

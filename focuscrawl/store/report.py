@@ -8,6 +8,17 @@ from focuscrawl.store.folder import Folder
 from focuscrawl.store.status import Status
 
 _HOSTS_SHOWN = 5
+_SILENT = 5  # seconds
+_LOAD_COLUMNS = {
+    "name": "node",
+    "role": "role",
+    "in_flight": "in flight",
+    "pages_per_second": "pages/s",
+    "cpu_percent": "CPU %",
+    "memory_mb": "MB",
+    "errors": "errors",
+    "topics": "topics",
+}
 _STATES = {
     "new": "Not begun",
     "running": "Running",
@@ -29,7 +40,7 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
     headline = _STATES.get(status.state, f"Stopped: {status.state}")
     if status.state == "finished" and (status.queued or status.to_retry):
         headline = "Finished: nothing more can be fetched now"
-    lines = [f"{headline}.", *_figures(status), *_hosts(status)]
+    lines = [f"{headline}.", *_figures(status), *_load_table(status), *_hosts(status)]
     if not status.kept and status.state not in ("running", "paused"):
         lines += _why_nothing_is_kept(status, db)
     lines.append("Next:")
@@ -53,6 +64,20 @@ def _figures(status: Status) -> list[str]:
     if status.bloom:
         lines.append(f"  {status.bloom}.")
     return lines
+
+
+def _load_table(status: Status) -> list[str]:
+    if not status.nodes:
+        return []
+    rows = [list(_LOAD_COLUMNS.values())]
+    for node in status.nodes:
+        cells = node | {"topics": ", ".join(node.get("topics", ()))}
+        if node.get("silent_for", 0) > _SILENT:
+            cells["role"] = f"silent {node['silent_for']:.0f} s"
+        rows.append([str(cells.get(column, "")) for column in _LOAD_COLUMNS])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [f"Cluster {status.cluster}, with {status.backlog:,} results to apply:", *lines]
 
 
 def _hosts(status: Status) -> list[str]:
@@ -109,7 +134,7 @@ def _next_steps(status: Status, folder: str) -> list[str]:
     steps = []
     if status.kept:
         steps.append(f"focuscrawl export {folder} --format jsonl --output pages.jsonl")
-    resume = f"focuscrawl crawl --out {folder}"
+    resume = f"focuscrawl crawl --out {folder}" + " --redis URL" * bool(status.cluster)
     if status.state in ("running", "paused"):
         steps.append(f"focuscrawl {'resume' if status.state == 'paused' else 'stop'} {folder}")
     elif not status.queued and not status.to_retry:

@@ -39,6 +39,9 @@ class Status:
     started_at: str | None  # of the last run
     stopped_at: str | None
     bloom: str | None
+    cluster: str | None  # the crawl's name in Redis, if the last run was a cluster's
+    backlog: int  # results that wait in Redis
+    nodes: list[dict[str, Any]]  # the load table of a running cluster
     options: dict[str, Any]  # those that were given
 
 
@@ -64,14 +67,17 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
             {troubled} ORDER BY 3 DESC, 1 LIMIT {HOSTS_LISTED}""",
         times,
     )
+    load = read_meta(db, "load", {}) if running and run.get("cluster") else {}
+    nodes = load.get("nodes", [])
+    elsewhere = min(sum(node["in_flight"] for node in nodes), urls[State.QUEUED])
     return Status(
         state=state,
         fetched=fetched,
         kept=kept.get("", 0),
         harvest=round(kept.get("", 0) / max(fetched, 1), 4),
         topics={topic.name: kept.get(topic.name, 0) for topic in saved_options(db).topics},
-        queued=urls[State.QUEUED] + (0 if running else urls[State.LEASED]),
-        in_progress=urls[State.LEASED] if running else 0,
+        queued=urls[State.QUEUED] + (-elsewhere if running else urls[State.LEASED]),
+        in_progress=urls[State.LEASED] + elsewhere if running else 0,
         to_retry=urls[State.WAITING],
         failed=urls[State.FAILED],
         refused=urls[State.REFUSED],
@@ -83,6 +89,9 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
         started_at=_iso(run.get("started")),
         stopped_at=_iso(run.get("stopped")),
         bloom=read_meta(db, "bloom"),
+        cluster=run.get("cluster"),
+        backlog=load.get("backlog", 0),
+        nodes=nodes,
         options=read_meta(db, "options", {}),
     )
 

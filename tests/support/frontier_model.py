@@ -255,9 +255,10 @@ class ModelFrontier:
 
     def reopen(self, candidates):
         for new in candidates:
-            if (url := self.urls.get(url_key(new.url))) and url.state is State.DONE:
+            url = self.urls.get(url_key(new.url))
+            if url and url.state in (State.DONE, State.FAILED, State.REFUSED):
                 url.state, url.priority = State.QUEUED, new.priority
-                url.lane, url.reason = new.lane, new.reason
+                url.lane, url.reason, url.losses = new.lane, new.reason, 0
 
     def revisit(self, everything=False):
         return self._requeue(State.DONE, math.inf if everything else self.clock())

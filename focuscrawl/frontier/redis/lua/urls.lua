@@ -141,7 +141,8 @@ end
 function ops.reopen(op)
   for new in sightings(ARGV[op.urls]) do
     local url = find_url(new.key)
-    if url and url.state == DONE then
+    if url and url.state >= DONE and url.state <= REFUSED then
+      url.losses = 0
       place(take(url), new)
       url.state = QUEUED
       put(url)

@@ -1,0 +1,48 @@
+"""The folder's frontier on a control node: it notes each of its own changes, for Redis."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from focuscrawl.frontier.contract import Candidate, Frontier, Score
+from focuscrawl.frontier.sqlite import SqliteFrontier
+
+
+class Mirror(SqliteFrontier):
+    """Changes that are lost on the way, with a kill say, are made good by the next rebuild."""
+
+    forwarding = False  # until the first rebuild, which carries everything
+
+    @cached_property
+    def _outbox(self) -> deque[tuple[str, Sequence[Any]]]:
+        return deque()
+
+    def _noted(self, change: str, items: Iterable[Any]) -> Sequence[Any]:
+        listed = list(items)
+        if listed and self.forwarding:
+            self._outbox.append((change, listed))
+        return listed
+
+    def add(self, candidates: Iterable[Candidate]) -> None:
+        super().add(self._noted("add", candidates))
+
+    def revise(self, candidates: Iterable[Candidate]) -> None:
+        super().revise(self._noted("revise", candidates))
+
+    def rescore(self, scores: Iterable[Score]) -> None:
+        super().rescore(self._noted("rescore", scores))
+
+    def reopen(self, candidates: Iterable[Candidate]) -> None:
+        super().reopen(self._noted("reopen", candidates))
+
+    def forward(self, shared: Frontier) -> None:
+        """Call only after the commit. What fails stays in the outbox."""
+        while self._outbox:
+            change, items = self._outbox[0]
+            getattr(shared, change)(items)
+            self._outbox.popleft()
+
+    def start_forwarding(self) -> None:
+        self._outbox.clear()
+        self.forwarding = True
