@@ -34,13 +34,15 @@ def register(commands: Commands) -> None:
         default=10,
         help="keywords for each language (default: 10)",
     )
-    add_options(parser, FETCH_OPTIONS)
+    add_options(parser, ("seeds", *FETCH_OPTIONS))
 
 
 def run(args: argparse.Namespace) -> int:
     from focuscrawl.topics.suggest import suggest_keywords
 
-    with downloaded([*args.pages, *args.counter], given_in(args)) as folder:
+    given = given_in(args)
+    seeds = given.pop("seeds", ())
+    with downloaded([*args.pages, *args.counter], given) as folder:
         examples = [_text(page, folder) for page in args.pages]
         against = [_text(page, folder) for page in args.counter]
     keywords = suggest_keywords(examples, against, args.count)
@@ -52,9 +54,12 @@ def run(args: argparse.Namespace) -> int:
         f"keywords = {_list(keywords)}",
         f"examples = {_list(map(_portable, args.pages))}",
         *([f"counter_examples = {_list(map(_portable, args.counter))}"] if args.counter else []),
-        "seeds = []  # the examples that are URLs are seeds too",
+        f"seeds = {_list(seeds)}  # the examples that are URLs are seeds too",
     ]
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+    if not seeds and not any(map(is_url, args.pages)):
+        advice = "fill in `seeds`, or give the crawl --seeds URL"
+        print(f"focuscrawl: the draft has nowhere to start: {advice}", file=sys.stderr)
     return 0
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli.arguments import Commands, add_command, page_url
+from focuscrawl.links.order import LABELLED_NO, LABELLED_YES
 from focuscrawl.store.folder import Folder
 
 if TYPE_CHECKING:
@@ -28,19 +29,23 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _lines(story: "Story") -> list[str]:
+def _lines(story: "Story", with_path: bool = True) -> list[str]:
     lines = [story.url, f"{story.state.capitalize()}: {story.rule}"]
     for topic in story.topics:
         facts = f"score {topic.score:.2f}, threshold {topic.threshold:g}"
         lines.append(f"  {topic.name}: {facts}; {topic.reason}")
         lines += [f"    but: {topic.veto}"] if topic.veto and topic.veto != topic.reason else []
+    lines += [f"  {name}: labelled {'yes' if yes else 'no'}" for name, yes in story.labels.items()]
     if story.priority is not None:
-        lines.append(
-            f"Priority {story.priority:.3g}" + (f" for {story.lane}" if story.lane else "")
-        )
+        place = {LABELLED_YES: "first", LABELLED_NO: "last"}.get(story.priority)
+        lane = f" for {story.lane!r}" if story.lane else ""
+        lines.append(f"Priority: {place or format(story.priority, '.3g')}{lane}")
         lines += [f"  {reason}" for reason in story.priority_reasons]
-    if story.path:
-        lines.append("Found by way of:" if len(story.path) > 1 else "Given by the user:")
-        lines += [f"  {url}" for url in story.path]
+    if with_path and len(story.path) > 1:
+        lines += ["Found by way of:", *(f"  {url}" for url in story.path)]
+    elif with_path and story.path:
+        lines.append("Given by the user, as a seed, an example or a label.")
+    if story.leads_to is not None:
+        lines += ["", *_lines(story.leads_to, with_path=False)]
     # A verdict's reason can quote a page.
     return ["".join(c if c.isprintable() else " " for c in line) for line in lines]

@@ -56,13 +56,16 @@ class TomlFile:
             raise self.error(key, f"{key}: expected a list of texts in quotes")
         return texts
 
-    def place(self, key: str) -> str:
+    def place(self, key: str, entry: str = "") -> str:
+        """Name the line of a key, or of an `entry` in its list or table."""
         pattern = rf"^[ \t]*\[*[\"']?{re.escape(key)}[\"']?[ \t]*[=.\]]"
         found = re.search(pattern, self.text, re.MULTILINE)
         if found is None:
             return str(self.path)
+        within = re.compile(rf"(?<![\w/.]){re.escape(entry)}(?=[\"']|[ \t]*=)")
+        found = (entry and within.search(self.text, found.end())) or found
         number = self.text.count("\n", 0, found.start()) + 1
         return f"{self.path}:{number}"
 
-    def error(self, key: str, problem: str) -> CrawlError:
-        return CrawlError(f"{self.place(key)}: {problem}")
+    def error(self, key: str, problem: str, entry: str = "") -> CrawlError:
+        return CrawlError(f"{self.place(key, entry)}: {problem}")

@@ -31,7 +31,8 @@ def read_topics(value: str) -> tuple[Topic, ...]:
 
 def _topic(file: TomlFile) -> Topic:
     name, weights = _name(file), _weights(file)
-    keywords = tuple(dict.fromkeys((*_words(file, "keywords"), *weights)))
+    # Of two forms of one word the first counts, and that has to be the one with the weight.
+    keywords = tuple(dict.fromkeys((*weights, *_words(file, "keywords"))))
     require, exclude = _groups(file, "require"), _words(file, "exclude")
     examples, example_texts = _examples(file, "examples")
     counter_examples, counter_example_texts = _examples(file, "counter_examples")
@@ -40,6 +41,8 @@ def _topic(file: TomlFile) -> Topic:
         raise file.error("keywords", f"a topic needs keywords, such as {example}, or examples")
     if both := {word.casefold() for word in keywords} & {word.casefold() for word in exclude}:
         raise file.error("exclude", f"{min(both)!r} is both a keyword and excluded")
+    if both := set(examples) & set(counter_examples):
+        raise file.error("counter_examples", f"{min(both)} is an example too")
     after, before = file.value("published_after", _day), file.value("published_before", _day)
     if after and before and after > before:
         raise file.error("published_before", "published_before lies before published_after")
@@ -84,11 +87,15 @@ def _weights(file: TomlFile) -> dict[str, float]:
     if not isinstance(table, dict):
         raise file.error("weights", 'weights: expected a table, such as { "mutex" = 2 }')
     for word, weight in table.items():
-        if word in KEYS and type(weight) not in (int, float):
+        is_keyword = word in _words(file, "keywords") and type(weight) in (int, float)
+        if word in KEYS and not is_keyword:
             raise file.error(word, f"{word} stands under [weights]; move it above that line")
         if type(weight) not in (int, float) or not 0 < weight <= 1000:
-            problem = f"the weight of {word!r} must be a number above 0; `exclude` rules words out"
-            raise file.error("weights", problem)
+            problem = f"the weight of {word!r} must be a number above 0 and up to 1000, unquoted"
+            problem += "; `exclude` rules words out" * (
+                type(weight) in (int, float) and weight <= 0
+            )
+            raise file.error("weights", problem, entry=word)
     return {" ".join(word.split()): float(weight) for word, weight in table.items()}
 
 
@@ -117,8 +124,8 @@ def _synonyms(file: TomlFile, words: set[str]) -> tuple[Words, ...]:
             continue
         path = _beside(file, group[0])
         if not is_file(str(path)):
-            problem = f"synonyms: {group[0]!r} is neither a group of words nor a thesaurus file"
-            raise file.error("synonyms", problem)
+            problem = f'{group[0]!r} is no thesaurus file, nor a group such as [["car", "汽车"]]'
+            raise file.error("synonyms", f"synonyms: {problem}")
         groups += read_thesaurus(path, words)
     return tuple(groups)
 
@@ -158,7 +165,7 @@ def _examples(file: TomlFile, key: str) -> tuple[Words, Words]:
             else:
                 raise CrawlError(f"{entry!r} is not a valid URL")
         except CrawlError as error:
-            raise file.error(key, f"{key}: {error}") from None
+            raise file.error(key, f"{key}: {error}", entry) from None
     return tuple(urls), tuple(texts)
 
 

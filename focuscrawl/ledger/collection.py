@@ -1,25 +1,24 @@
 """The pages of a crawl: each is judged, stored and learnt from in the same transaction."""
 
-import logging
 import sqlite3
 from dataclasses import replace
 
 from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import FIRST_LANE, Candidate, Frontier, Outcome, Score, State
-from focuscrawl.ledger.learner import Learner, with_keywords
+from focuscrawl.ledger.examples import Examples
+from focuscrawl.ledger.learner import Learner
 from focuscrawl.ledger.ranker import Ranker
 from focuscrawl.ledger.review import Reviewer, ask_for_review
 from focuscrawl.links.order import LABELLED_NO, LABELLED_YES, is_scored
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store import pages
 from focuscrawl.store.folder import read_meta, write_meta
-from focuscrawl.store.lessons import Studied, load_outline, save_label, save_outline
+from focuscrawl.store.lessons import Studied, load_labels, load_outline, save_label
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.trail import depth_of, final_url, save_redirect
 from focuscrawl.store.warc import Archive
 from focuscrawl.topics.model import Verdict
-
-logger = logging.getLogger(__name__)
 
 _RESCORED_PER_SLICE = 500
 
@@ -32,19 +31,15 @@ class Collection:
         self._archive = archive
         self._frontier = frontier
         self.options = options
-        self.topics = tuple(with_keywords(db, topic) for topic in options.topics)
+        self._examples = Examples(db, options.topics)
+        self.topics = self._examples.with_keywords()
         self.open_lanes = {topic.name for topic in self.topics}
         self.outdated = False  # an example has come in that changes a topic's keywords
         self.learner = Learner(db, self.topics, options.segmenter, options.model)
         pupils = list(self.learner.pupils.values())
         self._ranker = Ranker(db, pupils) if options.order == "learned" else None
-        self._reviewer = Reviewer(db, self.learner, self._ranker, archive.read, self._fetch_again)
-        self._awaited = {
-            url_key(url)
-            for topic in options.topics
-            if not topic.keywords and not topic.require
-            for url in (*topic.examples, *topic.counter_examples)
-        }
+        self._reviewer = Reviewer(db, self.learner, archive.read, self._fetch_again)
+        self._unwanted = self._turned_down()
         thresholds = {topic.name: topic.least_score for topic in self.topics}
         if self.learner.renewed or read_meta(db, "thresholds", thresholds) != thresholds:
             ask_for_review(db, self.learner.renewed)
@@ -59,7 +54,9 @@ class Collection:
         evidence = self._ranker.take_evidence(key) if self._ranker else b""
         studied = None
         worths: dict[str, float] = {}
-        if record.reading is not None and self.topics:
+        if not self.topics:
+            record = replace(record, verdicts={})  # it may have been judged before an edit
+        elif record.reading is not None or record.dropped is None:
             record, studied, worths = self._study(record, key, before, evidence)
         place = earlier.place if earlier else None
         if record.capture and record.belongs_in(self.options.archive):
@@ -67,29 +64,35 @@ class Collection:
         page_id = pages.save_page(self._db, record, place, earlier)
         if studied is None or record.reading is None:
             return record
-        save_outline(self._db, page_id, studied)
+        self.learner.record(page_id, studied, before.lessons if before else {})
         if self._ranker is not None and earlier is None:
             scores = self._ranker.learn(page, record.reading, worths, evidence, self.open_lanes)
             self._frontier.rescore(scores)
+        if self._unwanted:  # or the new sighting would lift them again
+            self._sink([link.url for link in page.links if url_key(link.url) in self._unwanted])
         for pupil in self.learner.pupils.values():
             if key in pupil.labels:
                 self.learner.recall_labels(pupil)
-        if key in self._awaited:
-            self._note_example(key, record)
+        self.outdated |= self._examples.note_page(page)
         self.learner.save_if_due(page_id)
         return record
 
     def _study(
         self, record: PageRecord, key: bytes, before: Studied | None, evidence: bytes
     ) -> tuple[PageRecord, Studied, dict[str, float]]:
-        assert record.reading is not None
-        matches, outline = record.reading.matches, record.reading.outline
-        editions = {name: match.edition for name, match in matches.items()}
-        is_current = editions == {topic.name: topic.edition for topic in self.topics}
-        if not is_current:  # a topic was edited while the page was on its way
-            reading = self.learner.reader.read(record.page, record.reading.links is not None)
-            record, matches = replace(record, reading=reading), reading.matches
-        studied = Studied(outline, {}, before.evidence if before else evidence)
+        reading, editions = record.reading, {topic.name: topic.edition for topic in self.topics}
+        if reading is None or editions != {n: m.edition for n, m in reading.matches.items()}:
+            # A topic was added or edited while the page was on its way.
+            reading = self.learner.reader.read(record.page, self._ranker is not None)
+        is_current = reading is record.reading
+        record, matches, outline = (
+            replace(record, reading=reading),
+            reading.matches,
+            reading.outline,
+        )
+        # The lessons of a removed topic stay, since its model does.
+        lessons = dict(before.lessons) if before else {}
+        studied = Studied(outline, lessons, before.evidence if before else evidence)
         verdicts, worths = {}, {}
         for name, pupil in self.learner.pupils.items():
             earlier = before.lessons.get(name) if before else None
@@ -102,46 +105,64 @@ class Collection:
             verdicts[name] = told._replace(threshold=verdict.threshold)
         return replace(record, verdicts=verdicts), studied, worths
 
-    def _note_example(self, key: bytes, record: PageRecord) -> None:
-        text = f"{record.page.title}\n{record.page.text}"
-        self._db.execute("INSERT OR REPLACE INTO example_texts VALUES (?, ?)", (key, text))
-        self.outdated = True
-
     def no_page(self, url: str, outcome: Outcome) -> None:
-        """A URL that gave no page is no lesson, but a redirect passes on its credit."""
+        """A URL that gave no page is no lesson, but a redirect passes on its credit and labels."""
         if outcome.state in (State.QUEUED, State.WAITING):
             return
         key = url_key(url)
         evidence = self._ranker.take_evidence(key) if self._ranker else b""
-        for target in outcome.links[:1]:
-            if evidence and self._ranker:
-                self._ranker.hand_on(evidence, target.url)
-            for name, pupil in self.learner.pupils.items():
-                if key in pupil.labels:
-                    pupil.labels[url_key(target.url)] = pupil.labels[key]
-                    save_label(self._db, url_key(target.url), name, pupil.labels[key])
+        if not outcome.links:
+            self._examples.note_failure(url, outcome.reason)
+            return
+        save_redirect(self._db, url, outcome.links[0].url)
+        target = final_url(self._db, url)
+        if evidence and self._ranker:
+            self._ranker.hand_on(evidence, target)
+        self.outdated |= self._examples.note_redirect(url, target)
+        for name, pupil in self.learner.pupils.items():
+            if key in pupil.labels:
+                # An example's label is not saved, or it would outlast its line in the topic file.
+                if key in load_labels(self._db, name):
+                    save_label(self._db, url_key(target), name, pupil.labels[key])
+                self._apply(target, name, pupil.labels[key])
 
     def label(self, url: str, name: str, yes: bool) -> Candidate | None:
         """Apply a label. Return a candidate if the URL is wanted and has yet to be fetched."""
-        pupil = self.learner.pupils.get(name)
-        if pupil is None:
+        if name not in self.learner.pupils:
             raise CrawlError(f"the crawl has no topic named {name!r}")
-        key = url_key(url)
-        save_label(self._db, key, name, yes)
-        pupil.labels[key] = yes
-        page = pages.find_page(self._db, key)
-        lane = self._lane(name)
-        if page is None and yes:
-            return Candidate(url, LABELLED_YES, reason="labelled yes", lane=lane)
-        if page is None:
-            if len(self.topics) == 1:
-                self._frontier.rescore([Score(url, LABELLED_NO, lane, "labelled no")])
+        url = final_url(self._db, url)
+        save_label(self._db, url_key(url), name, yes)
+        self._unwanted = self._turned_down()
+        if self._apply(url, name, yes):
             return None
-        self._reviewer.review(page, [name])
-        self.learner.recall_labels(pupil)
-        ask_for_review(self._db, [name])
-        self.reviewing = True
+        if yes:
+            depth = depth_of(self._db, url)
+            return Candidate(url, LABELLED_YES, depth, "labelled yes", self._lane(name))
+        if url_key(url) in self._unwanted:
+            self._sink([url])
         return None
+
+    def _apply(self, url: str, name: str, yes: bool) -> bool:
+        """Tell the model of a label, and return whether the page is there to learn from."""
+        pupil = self.learner.pupils[name]
+        pupil.labels[url_key(url)] = yes
+        page = pages.find_page(self._db, url_key(url))
+        if page is not None:
+            self._reviewer.review(page, [name])
+            self.learner.recall_labels(pupil)
+            ask_for_review(self._db, [name])
+            self.reviewing = True
+        return page is not None
+
+    def _turned_down(self) -> set[bytes]:
+        """The keys of the unfetched URLs that are labelled no for every topic."""
+        labels = [load_labels(self._db, topic.name) for topic in self.topics]
+        keys = {key for key in set().union(*labels) if all(of.get(key) is False for of in labels)}
+        return {key for key in keys if pages.find_page(self._db, key) is None}
+
+    def _sink(self, urls: list[str]) -> None:
+        lane = self._lane(self.topics[0].name)
+        self._frontier.rescore([Score(url, LABELLED_NO, lane, "labelled no") for url in urls])
 
     def review_some(self) -> None:
         self.reviewing = self._reviewer.step()
@@ -150,8 +171,10 @@ class Collection:
 
     def _fetch_again(self, url: str, verdicts: dict[str, Verdict]) -> None:
         wanted_by = next((name for name, verdict in verdicts.items() if verdict.kept), FIRST_LANE)
-        reason = "was dropped, and now qualifies"
-        self._frontier.reopen([Candidate(url, LABELLED_YES, 1, reason, self._lane(wanted_by))])
+        # Not in the topic's own lane if that is closed, since the page would wait there for ever.
+        lane = self._lane(wanted_by) if wanted_by in self.open_lanes else FIRST_LANE
+        depth, reason = depth_of(self._db, url), "was dropped, and now qualifies"
+        self._frontier.reopen([Candidate(url, LABELLED_YES, depth, reason, lane)])
 
     def _lane(self, topic: str) -> str:
         return topic if is_scored(self.options.order) else FIRST_LANE

@@ -1,26 +1,32 @@
 """Keeps each topic's model: trains it on the pages as they are committed, and saves it."""
 
+import logging
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from focuscrawl.errors import CrawlError
+from focuscrawl.learn.evidence import EVIDENCE, Evidence
 from focuscrawl.learn.labelled import Labelled
 from focuscrawl.learn.link_model import worth_of
 from focuscrawl.learn.topic_model import TopicModel, labelled_opinion, verdict_of
+from focuscrawl.ledger.examples import example_labels
 from focuscrawl.pages.model import Page
-from focuscrawl.pages.urls import url_key
 from focuscrawl.store import lessons
 from focuscrawl.store.folder import Folder
-from focuscrawl.store.lessons import Lesson, SavedModel
-from focuscrawl.store.pages import find_page, last_page_id, pages_after
+from focuscrawl.store.lessons import Lesson, SavedModel, Studied
+from focuscrawl.store.pages import find_page, last_page_id, page_by_id
 from focuscrawl.topics.model import Topic, Verdict
 from focuscrawl.topics.relevance import Match, Outline
 
 if TYPE_CHECKING:
     from focuscrawl.topics.reading import Reader
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -37,13 +43,23 @@ class Pupil:
         self, key: bytes, outline: Outline, match: Match, earlier: Lesson | None = None
     ) -> tuple[Verdict, Lesson, float]:
         """Judge a page and learn from it. Return also its worth to the link model."""
-        taught = earlier.taught if earlier and earlier.match.edition == match.edition else None
+        taught = self.taught_by(earlier)
         label = self.labels.get(key)
         opinion = labelled_opinion(self.model.pages.opinion(outline, match, taught), label)
         self.model.pages.learn(outline, opinion, taught)
         self.model.age()
         verdict = verdict_of(self.topic, match, opinion, label)
         return verdict, Lesson(match, opinion.lesson), worth_of(opinion.strength)
+
+    def taught_by(self, lesson: Lesson | None) -> float | None:
+        """A lesson from before the topic was edited is no part of this model."""
+        return lesson.taught if lesson and lesson.match.edition == self.topic.edition else None
+
+    def evidence_in(self, records: bytes) -> Evidence:
+        """Return this topic's one record, of those that a URL has."""
+        size = EVIDENCE.itemsize
+        own = records[self.place * size : (self.place + 1) * size]
+        return np.frombuffer(own.ljust(size, b"\0"), EVIDENCE)
 
 
 class Learner:
@@ -62,6 +78,8 @@ class Learner:
         for topic in topics:
             place = places.setdefault(topic.name, len(places))
             self.pupils[topic.name] = self._pupil(topic, place, saved.get(topic.name), start)
+        if start is not None and not self.renewed:
+            logger.warning("--model is not used: it is for topics that are new or edited")
         if self.renewed:
             self.save()
 
@@ -76,17 +94,13 @@ class Learner:
         self, topic: Topic, place: int, saved: SavedModel | None, start: str | None
     ) -> Pupil:
         pupil = Pupil(topic, place, TopicModel())
-        pupil.labels = {
-            **{url_key(url): True for url in topic.examples},
-            **{url_key(url): False for url in topic.counter_examples},
-            **lessons.load_labels(self._db, topic.name),
-        }
+        pupil.labels = example_labels(self._db, topic) | lessons.load_labels(self._db, topic.name)
         texts = [(text, True) for text in topic.example_texts]
         texts += [(text, False) for text in topic.counter_example_texts]
         pupil.examples = [(self._outline_of(text), yes) for text, yes in texts]
         if saved is not None and saved.edition == topic.edition:
             pupil.model = _unpacked(saved, "the crawl's database")
-            self._catch_up(pupil, saved.pages)
+            self._catch_up(pupil)
         else:
             self.renewed.append(topic.name)
             if start is not None:
@@ -100,15 +114,25 @@ class Learner:
     def _outline_of(self, text: str) -> Outline:
         return self.reader.read(Page("", "", text, None, None, "utf-8", ()), links=False).outline
 
-    def _catch_up(self, pupil: Pupil, page_id: int) -> None:
+    def _catch_up(self, pupil: Pupil) -> None:
         """Repeat the lessons that came after the last save, if the crawl was killed."""
-        while pages := pages_after(self._db, page_id, 500):
-            page_id = pages[-1].id
-            for studied in filter(None, (lessons.load_outline(self._db, page) for page in pages)):
-                lesson = studied.lessons.get(pupil.topic.name)
-                if lesson and lesson.match.edition == pupil.topic.edition:
-                    opinion = pupil.model.pages.opinion(studied.outline, lesson.match)
-                    pupil.model.pages.learn(studied.outline, opinion._replace(lesson=lesson.taught))
+        pages, links = pupil.model.pages, pupil.model.links
+        for page_id, taught in lessons.load_unsaved(self._db, pupil.topic.name):
+            studied = lessons.load_outline(self._db, page_by_id(self._db, page_id))
+            assert studied is not None
+            outline, lesson = studied.outline, studied.lessons[pupil.topic.name]
+            opinion = pages.opinion(outline, lesson.match, taught)
+            pages.learn(outline, opinion._replace(lesson=lesson.taught), taught)
+            if taught is None:
+                evidence = pupil.evidence_in(studied.evidence)
+                links.learn(outline.url, worth_of(opinion.strength), evidence, None)
+
+    def record(self, page_id: int, studied: Studied, earlier: dict[str, Lesson]) -> None:
+        """Store what a page has taught. A kill then loses none of it, though a save is not due."""
+        lessons.save_outline(self._db, page_id, studied)
+        for name, pupil in self.pupils.items():
+            if studied.lessons.get(name) is not earlier.get(name):
+                lessons.note_unsaved(self._db, name, page_id, pupil.taught_by(earlier.get(name)))
 
     def recall_labels(self, pupil: Pupil) -> None:
         """Show the model the labelled pages that have been fetched."""
@@ -131,21 +155,6 @@ class Learner:
         for name, pupil in self.pupils.items():
             facts = (pupil.place, pupil.topic.edition, self._saved_at)
             lessons.save_model(self._db, name, SavedModel(*facts, pupil.model.to_bytes()))
-
-
-def with_keywords(db: sqlite3.Connection, topic: Topic) -> Topic:
-    """Give a topic that has only examples its keywords, from those that are at hand."""
-    if topic.keywords or topic.require:
-        return topic
-    from focuscrawl.topics.suggest import suggest_keywords
-
-    def texts(urls: Sequence[str]) -> list[str]:
-        query = "SELECT text FROM example_texts WHERE key = ?"
-        return [text for url in urls for (text,) in db.execute(query, (url_key(url),))]
-
-    examples = [*topic.example_texts, *texts(topic.examples)]
-    against = [*topic.counter_example_texts, *texts(topic.counter_examples)]
-    return replace(topic, keywords=suggest_keywords(examples, against)) if examples else topic
 
 
 def _borrowed(folder: Folder, topic: Topic, alone: bool) -> TopicModel:

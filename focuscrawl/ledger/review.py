@@ -7,13 +7,14 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
 from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.learner import Learner, Pupil
-from focuscrawl.ledger.ranker import Ranker
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import read_meta, write_meta
-from focuscrawl.store.lessons import Studied, load_outline, save_outline
+from focuscrawl.store.lessons import Studied, load_outline
 from focuscrawl.store.pages import (
     Place,
     Stored,
@@ -45,13 +46,11 @@ class Reviewer:
         self,
         db: sqlite3.Connection,
         learner: Learner,
-        ranker: Ranker | None,
         read_archived: Callable[[Place], tuple[bytes, str]],
         fetch_again: Callable[[str, dict[str, Verdict]], None],
     ) -> None:
         self._db = db
         self._learner = learner
-        self._ranker = ranker
         self._read_archived = read_archived
         self._fetch_again = fetch_again
 
@@ -88,7 +87,7 @@ class Reviewer:
 
     def _study(self, page: Stored, pupils: list[Pupil]) -> dict[str, Verdict]:
         studied = load_outline(self._db, page)
-        earlier = studied.lessons if studied else {}
+        earlier = dict(studied.lessons) if studied else {}
         matches = {name: lesson.match for name, lesson in earlier.items()}
         if studied is None or not all(_is_current(matches, pupil) for pupil in pupils):
             studied, matches = self._reread(page, studied)
@@ -98,11 +97,14 @@ class Reviewer:
             verdicts[name], studied.lessons[name], worth = pupil.study(
                 key, studied.outline, matches[name], earlier.get(name)
             )
-            if self._ranker is not None:
-                evidence = self._ranker.unpack([studied.evidence])[:, pupil.place]
+            links, url = pupil.model.links, studied.outline.url
+            if links.fetched_worths(np.array([url]))[0] < 0:
+                # Its evidence, if any, was gathered for other keywords. Only its worth is news.
+                links.learn(url, worth, pupil.evidence_in(b""), None)
+            else:
                 weight = LABEL_WEIGHT if key in pupil.labels else 1.0
-                pupil.model.links.correct(studied.outline.url, worth, evidence, weight)
-        save_outline(self._db, page.id, studied)
+                links.correct(url, worth, pupil.evidence_in(studied.evidence), weight)
+        self._learner.record(page.id, studied, earlier)
         return verdicts
 
     def _reread(self, page: Stored, studied: Studied | None) -> tuple[Studied, dict[str, Match]]:

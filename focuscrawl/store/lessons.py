@@ -78,6 +78,17 @@ def load_labels(db: sqlite3.Connection, topic: str) -> dict[bytes, bool]:
 
 def save_model(db: sqlite3.Connection, topic: str, saved: SavedModel) -> None:
     db.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?, ?, ?)", (topic, *saved))
+    db.execute("DELETE FROM unsaved WHERE topic = ?", (topic,))
+
+
+def note_unsaved(db: sqlite3.Connection, topic: str, page_id: int, taught: float | None) -> None:
+    """Note that a page's lesson has changed from `taught`. The first note since a save stands."""
+    db.execute("INSERT OR IGNORE INTO unsaved VALUES (?, ?, ?)", (topic, page_id, taught))
+
+
+def load_unsaved(db: sqlite3.Connection, topic: str) -> list[tuple[int, float | None]]:
+    query = "SELECT page, taught FROM unsaved WHERE topic = ? ORDER BY page"
+    return db.execute(query, (topic,)).fetchall()
 
 
 def load_models(db: sqlite3.Connection) -> dict[str, SavedModel]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.records import PageRecord, is_kept
+from focuscrawl.store.trail import Step, step_to
 from focuscrawl.topics.model import Verdict
 
 Row = dict[str, Any]
@@ -47,6 +48,10 @@ def find_page(db: sqlite3.Connection, key: bytes) -> Stored | None:
     return None if row is None else _stored(row)
 
 
+def page_by_id(db: sqlite3.Connection, page_id: int) -> Stored:
+    return _stored(db.execute(f"{_STORED} WHERE id = ?", (page_id,)).fetchone())
+
+
 def pages_after(db: sqlite3.Connection, page_id: int, count: int) -> list[Stored]:
     rows = db.execute(f"{_STORED} WHERE id > ? ORDER BY id LIMIT ?", (page_id, count))
     return list(map(_stored, rows))
@@ -66,18 +71,21 @@ def save_page(
     db: sqlite3.Connection, record: PageRecord, place: Place | None, earlier: Stored | None = None
 ) -> int:
     """Store a page, in place of its `earlier` download, and return its id."""
-    page, kept = record.page, record.kept
+    page, kept, key = record.page, record.kept, url_key(record.page.url)
+    step = step_to(db, key) or Step(page.url, None, 0)
     was_exported = earlier is not None and earlier.has_text
     _count(db, earlier, record.verdicts, kept)
     page_id = db.execute(
-        f"""INSERT OR REPLACE INTO pages (id, key, url, cursor, status, kept, score, verdicts,
-                dropped, fetched_at, warc_file, warc_offset, title, language, published,
+        f"""INSERT OR REPLACE INTO pages (id, key, url, parent, depth, cursor, status, kept, score,
+                verdicts, dropped, fetched_at, warc_file, warc_offset, title, language, published,
                 content_hash, text)
-            VALUES (?, ?, ?, {_NEXT_CURSOR}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            VALUES (?, ?, ?, ?, ?, {_NEXT_CURSOR}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             earlier and earlier.id,
-            url_key(page.url),
+            key,
             page.url,
+            step.parent,
+            step.depth,
             "new" if kept else "unkept" if was_exported else None,
             kept,
             *_verdict_columns(record.verdicts),

@@ -9,6 +9,8 @@ CREATE TABLE pages (
     id INTEGER PRIMARY KEY,
     key BLOB NOT NULL,
     url TEXT NOT NULL,
+    parent BLOB,                -- these two as in `urls`
+    depth INTEGER NOT NULL,
     cursor INTEGER NOT NULL UNIQUE,  -- moves to the end whenever the exported row changes
     version INTEGER NOT NULL DEFAULT 1,
     status TEXT,                -- new, changed or unkept; NULL if it was never kept
@@ -26,6 +28,15 @@ CREATE TABLE pages (
     text TEXT                   -- only if it was ever kept; last, so that the rest reads quickly
 );
 CREATE INDEX pages_by_key ON pages (key);
+
+-- Labels and `why` need these also when a Bloom filter has taken their rows from `urls`.
+CREATE TABLE redirects (
+    key BLOB PRIMARY KEY,
+    url TEXT NOT NULL,
+    parent BLOB,
+    depth INTEGER NOT NULL,
+    target TEXT NOT NULL
+);
 
 -- Kept pages per topic. The empty name counts those of all topics, each page once.
 CREATE TABLE kept (topic TEXT PRIMARY KEY, pages INTEGER NOT NULL) WITHOUT ROWID;
@@ -50,9 +61,17 @@ CREATE TABLE models (
     topic TEXT PRIMARY KEY,
     place INTEGER NOT NULL,
     edition INTEGER NOT NULL,
-    pages INTEGER NOT NULL,     -- it holds the lessons of the pages up to this id
+    pages INTEGER NOT NULL,     -- the last page's id when it was saved
     arrays BLOB NOT NULL        -- a NumPy .npz file, with no pickle
 );
+
+-- The pages whose lesson has changed since the topic's model was saved.
+CREATE TABLE unsaved (
+    topic TEXT NOT NULL,
+    page INTEGER NOT NULL,      -- pages.id
+    taught REAL,                -- the lesson that the saved model holds, if any
+    PRIMARY KEY (topic, page)
+) WITHOUT ROWID;
 
 CREATE TABLE labels (
     key BLOB NOT NULL,

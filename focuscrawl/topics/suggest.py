@@ -11,6 +11,8 @@ from focuscrawl.topics.similarity import Vector
 from focuscrawl.topics.terms import Tokenizer
 
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#)?")
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th|s)")
+_ACRONYM = re.compile(r"\b[A-Z\d]{2}\b")
 _LEAST_SHARE = 0.25  # of the best keyword's weight
 
 
@@ -21,8 +23,9 @@ def suggest_keywords(
     tokenizer = Tokenizer()
     against = [_weights(tokenizer, text) for text in counter_examples]
     scripts: dict[bool, list[dict[str, float]]] = {}
-    for text in examples:
-        is_chinese = sum(map(len, HAN_RUN.findall(text))) > len(_WORD.findall(text)) / 2
+    for text in _without_template(examples):
+        # A low bar, since code and tables fill a Chinese page with Latin words.
+        is_chinese = sum(map(len, HAN_RUN.findall(text))) > len(_WORD.findall(text)) / 8
         weights = _weights(tokenizer, text)
         own = {t: w for t, w in weights.items() if bool(HAN_RUN.match(t)) == is_chinese}
         scripts.setdefault(is_chinese, []).append(own)
@@ -31,11 +34,28 @@ def suggest_keywords(
     return tuple(spellings.get(term, term) for term in terms)
 
 
+def _without_template(texts: Sequence[str]) -> list[str]:
+    """Drop the lines that pages share, such as the headings of one site."""
+    pages = [text[:LONGEST_TEXT].split("\n") for text in texts]
+    seen = Counter(line for lines in pages for line in set(lines))
+    own = ["\n".join(line for line in lines if seen[line] == 1) for lines in pages]
+    # Where little is left, the pages are copies of each other.
+    return [new if len(new) > len(old) / 4 else old for new, old in zip(own, texts, strict=True)]
+
+
 def _weights(tokenizer: Tokenizer, text: str) -> dict[str, float]:
     vector = Vector(Counter(tokenizer.terms(text[:LONGEST_TEXT])), PAGE_PADDING)
+    acronyms = {word.lower() for word in _ACRONYM.findall(text)}
     pairs = zip(vector.counts, vector.weights, strict=True)
-    # One Han character is too vague for a keyword, since it matches inside every longer word.
-    return {term: weight / vector.length for term, weight in pairs if len(term) > 1}
+    return {term: weight / vector.length for term, weight in pairs if _is_telling(term, acronyms)}
+
+
+def _is_telling(term: str, acronyms: set[str]) -> bool:
+    if HAN_RUN.match(term):
+        return len(term) > 1  # one character matches inside every longer word
+    if len(term) <= 2:
+        return term in acronyms or term.endswith("#")  # AI and 5G, but not km and lb
+    return not _ORDINAL.fullmatch(term)
 
 
 def _best(pages: list[dict[str, float]], against: list[dict[str, float]], count: int) -> list[str]:

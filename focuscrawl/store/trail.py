@@ -1,0 +1,67 @@
+"""How pages were reached. Unlike the frontier's rows, this outlasts a Bloom filter's fold."""
+
+import sqlite3
+from typing import NamedTuple
+
+from focuscrawl.links.scope import MAX_REDIRECTS
+from focuscrawl.pages.urls import url_key
+
+_LONGEST_PATH = 1000
+
+
+class Step(NamedTuple):
+    url: str
+    parent: bytes | None  # the key of the URL that led here
+    depth: int
+
+
+def save_redirect(db: sqlite3.Connection, url: str, target: str) -> None:
+    db.execute(
+        """INSERT OR REPLACE INTO redirects
+           SELECT key, url, parent, depth, ? FROM urls WHERE key = ?""",
+        (target, url_key(url)),
+    )
+
+
+def redirect_of(db: sqlite3.Connection, url: str) -> str | None:
+    """A URL that redirected once, as for a cookie, and then gave a page counts as the page."""
+    row = db.execute(
+        """SELECT target FROM redirects
+           WHERE key = :key AND NOT EXISTS (SELECT 1 FROM pages WHERE key = :key)""",
+        {"key": url_key(url)},
+    ).fetchone()
+    return None if row is None else str(row[0])
+
+
+def final_url(db: sqlite3.Connection, url: str) -> str:
+    """Follow the redirects that the crawl has seen."""
+    for _ in range(MAX_REDIRECTS + 1):
+        if (target := redirect_of(db, url)) is None:
+            break
+        url = target
+    return url
+
+
+def step_to(db: sqlite3.Connection, key: bytes) -> Step | None:
+    # The frontier comes last, since a row that it has made anew from the filter has no parent.
+    for table in ("pages", "redirects", "urls"):
+        query = f"SELECT url, parent, depth FROM {table} WHERE key = ?"
+        if row := db.execute(query, (key,)).fetchone():
+            return Step(*row)
+    return None
+
+
+def depth_of(db: sqlite3.Connection, url: str) -> int:
+    step = step_to(db, url_key(url))
+    return step.depth if step else 0
+
+
+def path_to(db: sqlite3.Connection, key: bytes | None) -> list[str]:
+    """Return the URLs from a seed to this one."""
+    path: dict[str, None] = {}
+    while key is not None and len(path) < _LONGEST_PATH:
+        step = step_to(db, key)
+        if step is None or step.url in path:
+            break
+        path[step.url], key = None, step.parent
+    return list(reversed(path))
