@@ -8,13 +8,19 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
 from focuscrawl import __version__
-from focuscrawl.cli import control, crawl, demo, export, extract, label, status, topic, why, worker
 from focuscrawl.config.values import suggestion
 from focuscrawl.errors import CrawlError
+
+_COMMANDS = (
+    "demo", "crawl", "recrawl", "status", "export", "search", "serve", "why", "label", "reprocess",
+    "topic", "site", "seeds", "extract", "control", "worker",
+)  # fmt: skip
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,8 +42,9 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(prog="focuscrawl", description="A focused web crawler, for Chinese and English.")
     top.add_argument("--version", action="version", version=f"focuscrawl {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, crawl, status, export, why, label, topic, extract, control, worker):
-        module.register(commands)
+    for name in _COMMANDS:
+        if find_spec(f"focuscrawl.cli.{name}"):
+            import_module(f"focuscrawl.cli.{name}").register(commands)
     return top
 
 

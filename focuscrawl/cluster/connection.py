@@ -64,14 +64,14 @@ def _through_sentinel(url: str, params: dict[str, Any]) -> redis.Redis:
     if not service:
         raise ValueError
     places = [urlsplit(f"//{host}") for host in hosts.split(",")]
-    found: dict[str, Any] = parse_url(f"redis://{login}{at}host/{db}?{query}")
+    found: dict[str, Any] = parse_url(f"redis://{login}{at}host/{db}?{query}")  # type: ignore[no-untyped-call]
     own = {k.removeprefix("sentinel_"): v for k, v in parse_qsl(query) if k.startswith("sentinel_")}
     params |= {k: v for k, v in found.items() if k != "host" and not k.startswith("sentinel_")}
     if scheme.startswith("rediss"):
         params["ssl"] = True
     shared = {k: v for k, v in params.items() if k.startswith(("ssl", "socket_")) or k == "retry"}
     del params["retry_on_timeout"]
-    sentinel = redis.Sentinel(  # type: ignore[no-untyped-call]
+    sentinel = redis.Sentinel(
         [(place.hostname or "", place.port or 26379) for place in places],
         sentinel_kwargs=shared | own,
         **params,

@@ -7,7 +7,6 @@ from itertools import cycle, islice
 
 from focuscrawl.frontier.contract import (
     FIRST_LANE,
-    GIVEN_UP,
     Candidate,
     Lease,
     Limits,
@@ -15,6 +14,7 @@ from focuscrawl.frontier.contract import (
     State,
 )
 from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.frontier.urls import GIVEN_UP
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.links.order import is_scored, priority_at
 from focuscrawl.pages.urls import url_key

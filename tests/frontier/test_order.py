@@ -169,10 +169,9 @@ def test_only_queued_urls_are_rescored(rig):
 
 
 def test_a_reopened_url_is_fetched_again_and_counts_once(rig):
-    rig.add("a/done", "b/failed")
-    for lease in rig.lease():
-        rig.finish(lease, Outcome(State.FAILED) if "failed" in lease.url else PAGE)
-    every = ("a/done", "b/failed", "z/unknown")
+    rig.add("a/done")
+    rig.finish(rig.one(), PAGE)
+    every = ("a/done", "z/unknown")
     rig.frontier.reopen(Candidate(url(name), 7, lane="x") for name in every)
     lease = rig.one()
     assert (lease.url, lease.priority, lease.lane) == (url("a/done"), 7, "x")

@@ -10,7 +10,7 @@ from focuscrawl.frontier.contract import UNTRIED, Lease, State
 from focuscrawl.middlewares import politeness
 from focuscrawl.net import pace
 from focuscrawl.net.trouble import Kind, TroubleError
-from focuscrawl.runtime.trips import META_KEY, Trip
+from focuscrawl.runtime.trips import META_KEY, Trip, Trips
 
 LEASE = Lease(1, "http://a.test/", "http://a.test", gap=0.0, failures=0)
 NOON = "Wed, 01 Jan 2025 12:00:00 GMT"
@@ -91,7 +91,7 @@ def test_a_full_address_sends_hosts_away_for_different_times():
 
 def test_the_middleware_caps_public_addresses_only(monkeypatch):
     monkeypatch.setattr(politeness, "is_public", lambda address: str(address) == "127.0.0.2")
-    crawl = SimpleNamespace(options=Options(per_address=2), stopping=False)
+    crawl = SimpleNamespace(options=Options(per_address=2), stopping=False, trips=Trips(None, 0))
     middleware = politeness.PolitenessMiddleware(crawl)
 
     def send(address):
