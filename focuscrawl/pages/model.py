@@ -4,11 +4,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
+class UnreadableError(Exception):
+    """A document whose text cannot be had. The message is the reason, in a few words."""
+
+
 class Link(NamedTuple):
     url: str  # absolute and normalised
     anchor: str
     context: str  # the text around the anchor
     in_main_text: bool  # false in menus, footers and sidebars
+
+
+class Media(NamedTuple):
+    url: str
+    kind: str  # image, video, audio or attachment
+    caption: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +33,14 @@ class Page:
     nofollow: bool = False  # the robots meta tag asks that the links be left alone
     noindex: bool = False  # the robots meta tag asks that the page not be kept
     cut: str | None = None  # the limit that part of the page was lost to
+    kind: str = "html"  # html, text, pdf, docx, sitemap or feed
+    listings: tuple[str, ...] = ()  # the feeds and sitemaps that it announces
+    author: str | None = None
+    canonical: str | None = None
+    media: tuple[Media, ...] = ()  # those of the main content
+    part: int = 1  # which page this is of an article that is split over several
+    next_part: str | None = None
+    obstacle: str | None = None  # missing, maintenance, challenge or login
+    moved_to: str | None = None  # the page is nothing but a redirect to this URL
+    shell: bool = False  # the page is empty until a browser runs its scripts
+    sketch: bytes = b""  # a digest of the text, by which near-duplicates are found
