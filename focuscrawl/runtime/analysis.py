@@ -42,12 +42,20 @@ class Analyst:
 
         self._analyze = analyze
         self._reader = Reader(brief.topics, brief.segmenter) if brief.topics else None
+        self._interpreter = None
+        if brief.semantic and brief.topics:
+            from focuscrawl.semantic.meanings import Interpreter
+
+            self._interpreter = Interpreter(brief.topics, brief.semantic)
         self.brief = brief
 
     def __call__(self, task: Task) -> Result:
         try:
             page = self._analyze(*task)
-            return page, self._reader.read(page, self.brief.score_links) if self._reader else None
+            reading = self._reader.read(page, self.brief.score_links) if self._reader else None
+            if reading and self._interpreter:
+                reading = self._interpreter.add_meanings(page, reading)
+            return page, reading
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is not an Exception

@@ -1,0 +1,1 @@
+"""The `semantic` extra: what anchors and pages mean, by sentence embeddings."""
