@@ -30,7 +30,7 @@ def model_name(text: str) -> str:
 
 
 def prepare(model: str, say: Callable[[str], object] = lambda _: None) -> None:
-    """Make `model` ready for the analysers, or raise why it cannot be. `say` tells of a download."""
+    """Make `model` ready for the analysers, or raise why not. `say` tells of a download."""
     if not all(map(find_spec, _PACKAGES)):
         raise CrawlError("--semantic needs an extra: run pip install '.[semantic]' in the clone")
     try:
