@@ -137,6 +137,7 @@ class Folder:
                 files(package).joinpath("schema.sql").read_text(encoding="utf-8")
                 for package in ("focuscrawl.frontier", "focuscrawl.store")
             )
+            tables += files("focuscrawl.store").joinpath("site_records.sql").read_text("utf-8")
             db.executescript(
                 f"BEGIN; {tables} PRAGMA application_id = {_APPLICATION_ID};"
                 f" PRAGMA user_version = {FORMAT}; COMMIT;"
