@@ -1,0 +1,123 @@
+import pytest
+
+from focuscrawl.errors import CrawlError
+from support.ledgers import HOME
+from support.subjects import SKY, article, home, paths
+from support.web import redirect
+
+
+def test_no_unkeeps_a_page_and_its_like_and_yes_undoes_that(crawl):
+    films = [f"/film/{number}" for number in range(4)]
+    crawl.routes["/"] = home(["/sky/0", "/bread/0", "/rail/0", *films])
+    crawl.routes |= {path: article("film", path) for path in films}
+    crawl.open(keywords=f"{SKY},premiere,studio,trailer").run()
+    assert crawl.kept() == paths("sky", 8) | set(films)
+
+    cursor = crawl.cursor
+    crawl.label("/film/0", False)
+    assert crawl.kept() == paths("sky", 8)
+    assert crawl.changes(cursor) == dict.fromkeys(films, "unkept")
+    assert crawl.why("/film/0").rule == "labelled no"
+    assert "like a page labelled no" in crawl.why("/film/1").topics[0].reason
+
+    cursor, fetched = crawl.cursor, len(crawl.fetched)
+    crawl.label("/film/0", True)
+    crawl.run()
+    assert crawl.changes(cursor) == dict.fromkeys(films, "new")
+    assert len(crawl.fetched) == fetched
+
+
+def test_yes_brings_a_page_and_its_like_back_from_the_archive(crawl):
+    crawl.open(keywords=SKY, archive="all").run()
+    cursor = crawl.cursor
+    crawl.label("/bread/2", True)
+    assert crawl.kept() == paths("sky", 8) | paths("bread", 8)
+    assert crawl.changes(cursor) == dict.fromkeys(paths("bread", 8), "new")
+    assert crawl.status.queued == 0
+
+
+@pytest.mark.parametrize("dedup", ["exact", "bloom"])
+@pytest.mark.parametrize("strategy", ["learned", "bfs"])
+def test_a_page_that_is_not_archived_is_fetched_again_and_counted_once(crawl, dedup, strategy):
+    crawl.open(keywords=SKY, dedup=dedup, bloom_capacity=1000, strategy=strategy).run()
+    crawl.ledger.tidy(everything=True)
+    crawl.label("/bread/2", True)
+    assert crawl.kept() == paths("sky", 8)
+    assert crawl.why("/bread/2").state == "queued"
+    crawl.open(max_pages=26).run()
+    assert crawl.kept() == paths("sky", 8) | paths("bread", 8)
+    assert (crawl.status.fetched, len(crawl.fetched)) == (25, 33)
+    assert crawl.why("/bread/2").path == [f"{HOME}/", f"{HOME}/bread/0", f"{HOME}/bread/2"]
+
+
+def test_a_second_fetch_keeps_to_max_depth_under_bloom(crawl):
+    crawl.open(keywords=SKY, dedup="bloom", bloom_capacity=1000, max_depth=2).run()
+    crawl.ledger.tidy(everything=True)
+    crawl.label("/bread/1", True)
+    crawl.run()
+    assert crawl.kept() == paths("sky", 4) | paths("bread", 4)
+
+
+def test_a_second_fetch_does_not_wait_for_a_spent_topic_budget(crawl):
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\nmax_pages = 3')).run()
+    crawl.label("/", True)
+    crawl.run()
+    assert "/" in crawl.kept()
+    assert crawl.status.fetched == 3
+
+
+def test_yes_puts_a_queued_url_first_and_keeps_its_path(crawl):
+    crawl.open(keywords=SKY).run(2)
+    crawl.label("/rail/0", True)
+    crawl.run(1)
+    assert crawl.fetched[-1] == "/rail/0"
+    assert "/rail/0" in crawl.kept()
+    assert crawl.why("/rail/0").path == [f"{HOME}/", f"{HOME}/rail/0"]
+
+
+@pytest.mark.parametrize("strategy", ["learned", "best-first", "bfs"])
+@pytest.mark.parametrize("path", ["/sky/0", "/sky/7"])
+def test_no_puts_a_url_last_whatever_links_to_it_later(crawl, strategy, path):
+    crawl.routes["/bread/1"] = article("bread", 1, [(path, "comet"), "/bread/4", "/bread/5"])
+    crawl.open(keywords=SKY, strategy=strategy).run(1)
+    crawl.label(path, False)
+    crawl.open().run()
+    assert {"/bread/5", "/rail/7"} < set(crawl.fetched[: crawl.fetched.index(path)])
+    assert path not in crawl.kept()
+
+
+def test_yes_fetches_an_unknown_url_even_out_of_scope(crawl):
+    crawl.routes["/hidden"] = article("film")
+    crawl.open(keywords=SKY, deny="hidden").run()
+    crawl.label("/hidden", True)
+    crawl.run()
+    assert "/hidden" in crawl.kept()
+
+
+@pytest.mark.parametrize("dedup", ["exact", "bloom"])
+def test_a_label_follows_a_known_redirect(crawl, dedup):
+    crawl.routes["/old"] = redirect("/")
+    crawl.open(keywords=SKY, seeds="/old", dedup=dedup, bloom_capacity=1000, archive="all").run()
+    crawl.ledger.tidy(everything=True)
+    crawl.label("/old", True)
+    assert "/" in crawl.kept()
+
+
+def test_a_label_follows_a_later_redirect_to_a_stored_page(crawl):
+    crawl.routes["/old"] = redirect("/rail/1")
+    crawl.open(keywords=SKY, archive="all").run()
+    crawl.label("/old", True)
+    crawl.run()
+    assert "/rail/1" in crawl.kept()
+
+
+def test_labels_outlast_an_edit_of_the_topic(crawl):
+    crawl.open(keywords=SKY).run()
+    crawl.label("/sky/3", False)
+    crawl.open(keywords=f"{SKY},galaxy").run()
+    assert crawl.why("/sky/3").rule == "labelled no"
+
+
+def test_a_label_for_another_topic_is_refused(crawl):
+    with pytest.raises(CrawlError, match="no topic named 'other'"):
+        crawl.open(keywords=SKY).label("/", True, "other")

@@ -1,0 +1,81 @@
+import random
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from focuscrawl.errors import CrawlError
+from support.subjects import SKY, WORDS, article, home, magazine, paths
+
+
+def test_a_kill_loses_no_lesson(crawl):
+    crawl.open(keywords=SKY).run(20)
+    before = crawl.model()
+    crawl.kill()
+    after = crawl.open().model()
+    assert (after.pages.pages, after.pages.positives) == pytest.approx((20, before.pages.positives))
+    assert np.allclose(after.pages.words.total, before.pages.words.total)
+    assert after.links.mean_worth == pytest.approx(before.links.mean_worth, rel=0.2)
+
+
+def test_a_kill_right_after_a_label_loses_no_lesson(crawl):
+    crawl.open(keywords=SKY).run()
+    ledger = crawl.open().ledger
+    with ledger.transaction():
+        ledger.label(crawl.why("/sky/1").url, "topic", False)
+    before = crawl.model().pages.positives
+    crawl.kill()
+    assert crawl.open().model().pages.positives == pytest.approx(before)
+
+
+def test_a_failed_download_is_no_lesson(crawl):
+    crawl.routes["/"] = article("sky", links=[(f"/gone/{n}", "comet") for n in range(5)])
+    crawl.open(keywords=SKY).run(1)
+    before = crawl.model().to_bytes()
+    crawl.run()
+    assert crawl.status.failed == 5
+    assert crawl.model().to_bytes() == before
+
+
+def test_a_saved_model_gives_a_later_crawl_a_better_start(crawl):
+    crawl.routes = magazine(sky=40, bread=40, rail=40)
+    crawl.open(keywords=SKY, out="first").run()
+    # No anchor is a keyword, so only learned words can tell the links apart.
+    links = [
+        (f"/{subject}/{20 + number}", word)
+        for subject in ("sky", "bread", "rail")
+        for number, word in enumerate(WORDS[subject].split()[3:])
+    ]
+    random.Random(1).shuffle(links)
+    crawl.routes = {f"/new{path}": crawl.routes[path] for path, _ in links}
+    crawl.routes["/index"] = home([(f"/new{path}", word) for path, word in links])
+    leads = []
+    for out, more in ("cold", {}), ("warm", {"model": crawl.home / "first"}):
+        crawl.open(out, "/index", keywords=SKY, **more).run(1)
+        priorities = {path: crawl.why(f"/new{path}").priority for path, _ in links}
+        on_topic = [priorities.pop(path) for path in list(priorities) if "sky" in path]
+        leads.append(np.mean(on_topic) - np.mean([*priorities.values()]))
+    assert leads[1] > max(leads[0], 0)
+    assert crawl.model().pages.pages == 121 + 1
+
+
+def test_a_model_that_does_not_fit_is_reported(crawl, caplog):
+    crawl.open(out="bare").run(1)
+    with pytest.raises(CrawlError, match="no model for the topic 'topic'; it has no topic"):
+        crawl.open(keywords=SKY, model=crawl.home / "bare")
+    crawl.open(keywords=SKY).run(1)
+    crawl.open(model=crawl.home / "bare")
+    assert "--model is not used" in caplog.text
+
+
+def test_the_strategy_can_change_at_each_resume(crawl):
+    crawl.routes = magazine(sky=40, bread=40, rail=40)
+    ends = [0]
+    for strategy in ("bfs", "learned", "best-first", "bfs", "learned"):
+        crawl.open(keywords=SKY, strategy=strategy).run(8)
+        ends.append(len(crawl.fetched))
+    on_topic = [sum("sky" in path for path in crawl.fetched[a:b]) for a, b in pairwise(ends)]
+    assert on_topic[1] + on_topic[2] > on_topic[0] + on_topic[3]
+    crawl.run()
+    assert sorted(crawl.fetched) == sorted(crawl.routes)
+    assert crawl.kept() == paths("sky", 40)

@@ -1,0 +1,101 @@
+import pytest
+
+from focuscrawl.config.given import read_given, to_json
+from focuscrawl.store import inbox
+from support.subjects import BREAD, SKY, magazine, paths, prose
+from support.web import page
+
+
+def test_a_threshold_judges_the_stored_pages_again_both_ways(crawl):
+    crawl.open(keywords=SKY, archive="all").run()
+    cursor, others = crawl.cursor, set(crawl.routes) - paths("sky", 8)
+    crawl.edit(threshold=0)
+    assert crawl.kept() == set(crawl.routes)
+    assert crawl.changes(cursor) == dict.fromkeys(others, "new")
+    crawl.open(threshold="none").run()
+    assert crawl.kept() == paths("sky", 8)
+    assert crawl.changes(cursor) == dict.fromkeys(others, "unkept")
+    assert len(crawl.fetched) == 25
+
+
+@pytest.mark.parametrize(("archive", "fetches"), [("all", 25), ("kept", 33)])
+def test_an_edited_topic_keeps_other_pages(crawl, archive, fetches):
+    crawl.open(keywords=SKY, archive=archive).run()
+    crawl.open(keywords=BREAD).run()
+    assert crawl.kept() == paths("bread", 8)
+    assert (crawl.status.fetched, len(crawl.fetched)) == (25, fetches)
+
+
+def test_a_new_exclusion_unkeeps_a_page(crawl):
+    crawl.routes["/sky/7"] = page(f"{prose('sky')} Read your horoscope.")
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"')).run()
+    cursor = crawl.cursor
+    crawl.edit(topic=crawl.topic_file(f'keywords = "{SKY}"\nexclude = "horoscopes"'))
+    assert crawl.changes(cursor) == {"/sky/7": "unkept"}
+
+
+def test_topics_can_be_added_removed_and_brought_back(crawl):
+    sky = crawl.topic_file(f'keywords = "{SKY}"')
+    both = crawl.topic_file(f'keywords = "{BREAD},galaxy,nebula,planet"', "both")
+    crawl.open(topic=sky).run()
+    cursor = crawl.cursor
+    crawl.open(topic=[sky, both]).run()
+    assert crawl.kept("both") == paths("sky", 8) | paths("bread", 8)
+    assert crawl.changes(cursor) == {
+        **dict.fromkeys(paths("sky", 8), "changed"),
+        **dict.fromkeys(paths("bread", 8), "new"),
+    }
+    crawl.edit(topic=sky)
+    assert crawl.kept() == paths("sky", 8)
+    crawl.edit(topic=both)
+    assert (crawl.kept("sky"), len(crawl.kept("both"))) == (set(), 16)
+    assert crawl.model("both").pages.pages == 25
+
+
+def test_a_crawl_can_gain_its_first_topic_and_lose_its_last(crawl):
+    crawl.open().run()
+    crawl.open(keywords=SKY).run()
+    assert crawl.kept() == paths("sky", 8)
+    crawl.open(keywords="none").run()
+    assert crawl.kept() == set(crawl.routes)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kept"),
+    [(SKY, BREAD, True), (BREAD, SKY, False), ("none", SKY, False), (SKY, "none", True)],
+)
+def test_a_page_on_its_way_is_judged_by_the_edited_topic(crawl, before, after, kept):
+    ledger = crawl.open(keywords=before, seeds="/bread/7").ledger
+    with ledger.transaction():
+        (lease,) = ledger.frontier.lease(1)
+        result = crawl.download(lease)
+    crawl.edit(keywords=after)
+    with ledger.transaction():
+        ledger.complete(lease, *result)
+    assert bool(crawl.kept()) == kept
+
+
+def test_a_review_goes_on_after_a_kill_and_the_model_loses_nothing(crawl):
+    crawl.routes = magazine(sky=40, bread=40, rail=40)
+    crawl.open(keywords=SKY, archive="all").run()
+    ledger = crawl.open(keywords=BREAD).ledger
+    with ledger.transaction():
+        ledger.collection.review_some()
+    assert ledger.collection.reviewing
+    crawl.kept()
+    crawl.kill()
+    crawl.open().run()
+    assert crawl.kept() == paths("bread", 40)
+    assert crawl.model().pages.pages == 121
+
+
+def test_a_rejected_edit_changes_nothing(crawl):
+    ledger = crawl.open(keywords=SKY, strategy="learned").ledger
+    crawl.run(5)
+    plan, options = ledger.plan, crawl.status.options
+    edit = to_json(read_given({"keywords": "none", "threshold": 0, "seeds": "http://other.test/"}))
+    command = inbox.send(ledger.folder.inbox, "edit", edit)
+    crawl.run()
+    assert inbox.was_rejected(command)
+    assert (ledger.plan, crawl.status.options) == (plan, options)
+    assert (crawl.kept(), len(crawl.fetched)) == (paths("sky", 8), 25)

@@ -1,0 +1,67 @@
+import pytest
+
+from support.ledgers import HOME
+from support.subjects import SKY, article, prose
+from support.web import page, redirect
+
+
+@pytest.mark.parametrize("dedup", ["exact", "bloom"])
+def test_each_fate_has_its_rule_and_its_path(crawl, dedup):
+    crawl.routes |= {
+        "/sky/7": article("sky", 7, ["/gone", "/old", "/login", "/signs"]),
+        "/old": redirect("/new"),
+        "/new": article("sky", 99),
+        "/signs": page(f"{prose('sky')} Read your horoscope."),
+    }
+    topic = crawl.topic_file(f'keywords = "{SKY}"\nexclude = "horoscope"')
+    crawl.open(topic=topic, deny="login", dedup=dedup, bloom_capacity=1000).run()
+    crawl.ledger.tidy(everything=True)
+    way = [HOME + path for path in ("/", "/sky/0", "/sky/2", "/sky/7")]
+    for steps, state, rule in [
+        (["/old", "/new"], "kept", "reaches the threshold of 'sky'"),
+        (["/signs"], "dropped", "holds the excluded word horoscope"),
+        (["/gone"], "failed", "HTTP 404"),
+        (["/login"], "out of scope", "login"),
+        (["/old"], "redirected", f"to {HOME}/new"),
+    ]:
+        story = crawl.why(steps[-1])
+        assert (story.state, story.path) == (state, way + [HOME + step for step in steps])
+        assert rule in story.rule
+    assert crawl.why("/old").leads_to.state == "kept"
+    assert "below the threshold" in crawl.why("/rail/1").rule
+    assert "comet" in crawl.why("/new").topics[0].reason
+    assert (crawl.why("/never").state, crawl.why("/never").path) == ("unknown", [])
+
+
+@pytest.mark.parametrize(
+    ("more", "options", "rule"),
+    [
+        ("", {"max_pages": 2}, "--max-pages 2 is spent"),
+        ("max_pages = 2", {}, "the max_pages of sky is spent"),
+        ("", {"max_kept": 1}, "--max-kept 1 is reached"),
+        ("", {}, "better URLs go first"),
+    ],
+)
+def test_a_queued_url_says_what_holds_it_and_how_it_ranks(crawl, more, options, rule):
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\n{more}'), **options).run(2)
+    good, poor = crawl.why("/sky/1"), crawl.why("/rail/0")
+    assert (good.state, good.rule) == ("queued", rule)
+    assert good.priority > poor.priority
+    assert good.priority_reasons[0] == "linked from 1 of the fetched pages"
+
+
+def test_a_label_shows_before_the_page_is_fetched(crawl):
+    crawl.open(keywords=SKY).run(1)
+    crawl.label("/sky/0", False)
+    crawl.label("/never", False)
+    assert crawl.why("/sky/0").rule.startswith("labelled no, so it goes last")
+    assert crawl.why("/never").labels == {"topic": False}
+
+
+def test_a_second_fetch_that_fails_is_explained(crawl):
+    crawl.open(keywords=SKY).run()
+    del crawl.routes["/rail/7"]
+    crawl.label("/rail/7", True)
+    crawl.run()
+    assert crawl.why("/rail/7").rule == "it was to be fetched again; HTTP 404"
+    assert "/rail/7" not in crawl.kept()
