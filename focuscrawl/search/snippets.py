@@ -1,0 +1,128 @@
+"""The passage that shows best why a page was found, with its matches marked."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, islice
+
+from focuscrawl.search.fuzzy import is_within, near_stems
+from focuscrawl.search.model import Marked
+from focuscrawl.search.query import And, Node, Or, Text
+from focuscrawl.search.tokens import RUN, UNSPACED, WORD, fold, folded_widths, pieces_of, stem
+
+_LENGTH = 200  # of a snippet; Chinese says as much in half
+_TITLE_LENGTH = 300
+_STRETCH = 3000  # a long text is read only as far as the first stretch with a match
+_MOST_MATCHES = 30  # of one word in a stretch
+_LETTER = f"[^ +#{UNSPACED}]"
+# Controls, surrogates, and the marks that turn the direction of the text around them.
+_UNSAFE = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+Span = tuple[int, int, int]  # start, end, and which word of the query
+
+
+def one_line(text: str) -> str:
+    return " ".join(_UNSAFE.sub(" ", text).split())
+
+
+class _Phrase:
+    def __init__(self, text: str) -> None:
+        pieces = pieces_of(text)
+        self._stems = [piece for piece in pieces if not RUN.match(piece)]
+        self._pattern = re.compile(" *".join(map(self._pattern_of, pieces)))
+
+    @staticmethod
+    def _pattern_of(piece: str) -> str:
+        if RUN.match(piece):
+            return piece
+        # A stem is the start of its word, but for its last letter or two.
+        start = re.escape(piece.rstrip("+#")[: max(1, len(piece) - 2)])
+        return f"({start}(?<!{_LETTER}{start}){_LETTER}*+[+#]*)"
+
+    def find(self, folded: str) -> Iterator[tuple[int, int]]:
+        place = 0
+        while found := self._pattern.search(folded, place):
+            if list(map(stem, found.groups())) == self._stems:
+                yield found.span()
+                place = found.end()
+            else:
+                place = found.start() + 1
+
+
+class _Fuzzy:
+    def __init__(self, text: str, edits: int) -> None:
+        self._word, self._edits = fold(text).strip(), edits
+        self._stems = near_stems(self._word)
+        self._known: dict[str, bool] = {}
+
+    def find(self, folded: str) -> Iterator[tuple[int, int]]:
+        for word in set(WORD.findall(folded)).difference(self._known):
+            own = stem(word)
+            self._known[word] = own in self._stems or (
+                (self._edits > 1 or not self._word.isascii())
+                and any(is_within(own, w, self._edits) for w in (self._word, stem(self._word)))
+            )
+        return (found.span() for found in WORD.finditer(folded) if self._known[found[0]])
+
+
+def wanted_texts(node: Node) -> Iterator[Text]:
+    if isinstance(node, Text):
+        yield node
+    elif isinstance(node, And | Or):
+        for part in node.parts:
+            yield from wanted_texts(part)
+
+
+class Highlighter:
+    def __init__(self, query: Node) -> None:
+        self._finders = [
+            _Fuzzy(node.text, node.edits) if node.edits else _Phrase(node.text)
+            for node in dict.fromkeys(wanted_texts(query))
+            if pieces_of(node.text)
+        ]
+
+    def title(self, title: str) -> Marked:
+        return self._marked(one_line(title[:_TITLE_LENGTH]))
+
+    def snippet(self, text: str) -> Marked:
+        length = _LENGTH // 2 if RUN.search(text, 0, _STRETCH) else _LENGTH
+        first, last = self._best_span(text, length * 2 // 3)
+        start = max(0, min(first - (length - (last - first)) // 3, len(text) - length))
+        end = max(start + length, last)
+        if start and (gap := re.search(r"[\s。，；]", text[start:first])):
+            start += gap.end()
+        if end < len(text) and (space := text.rfind(" ", max(last, end - 20), end)) > 0:
+            end = space
+        passage = one_line(text[start:end])
+        return self._marked("…" * (start > 0) + passage + "…" * (end < len(text)))
+
+    def _best_span(self, text: str, reach: int) -> tuple[int, int]:
+        """From the first to the last match of the window with the most different words."""
+        for offset in range(0, len(text) if self._finders else 0, _STRETCH):
+            if spans := self._spans(text[offset : offset + _STRETCH + _LENGTH]):
+                starts = [start for start, _, _ in spans]
+                windows = (spans[n : bisect_left(starts, s + reach)] for n, s in enumerate(starts))
+                best = max(windows, key=lambda w: (len({span[2] for span in w}), min(len(w), 3)))
+                return offset + best[0][0], offset + max(end for _, end, _ in best)
+        return 0, 0
+
+    def _spans(self, text: str) -> list[Span]:
+        folded = fold(text)
+        spans = sorted(
+            (start, end, which)
+            for which, finder in enumerate(self._finders)
+            for start, end in islice(finder.find(folded), _MOST_MATCHES)
+        )
+        if spans and (widths := folded_widths(text)):
+            ends = list(accumulate(widths))
+            return [(bisect_right(ends, a), bisect_left(ends, b) + 1, n) for a, b, n in spans]
+        return spans
+
+    def _marked(self, text: str) -> Marked:
+        ranges: list[tuple[int, int]] = []
+        for start, end, _ in self._spans(text):
+            if ranges and start <= ranges[-1][1]:
+                ranges[-1] = (ranges[-1][0], max(end, ranges[-1][1]))
+            else:
+                ranges.append((start, end))
+        return Marked(text, tuple(ranges))

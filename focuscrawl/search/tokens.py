@@ -1,0 +1,107 @@
+"""How text is cut for the index, and in the same way for a query.
+
+Chinese is indexed as overlapping pairs: each character with the next, and the last of a run
+alone. So any word is found wherever its characters stand, whatever a dictionary would make of
+the sentence, and indexing needs no dictionary.
+"""
+
+import re
+import unicodedata
+from functools import cache
+from operator import add
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from focuscrawl.topics.folding import HAN, HAN_RUN, fold_case, simplify
+
+UNSPACED = f"{HAN}\u3040-\u30ff\uac00-\ud7a3"  # kana and Hangul join their words too
+RUN = re.compile(f"([{UNSPACED}]+)")
+WORD = re.compile(rf"[^ +#{UNSPACED}]+[+#]*")  # in folded text
+PIECE = re.compile(f"[{UNSPACED}]+|{WORD.pattern}")
+
+_STRAY_SIGN = re.compile(
+    r"[+#](?<!\b[a-z]#)(?<!\b[a-z]\+(?=\+))(?<!\b[a-z]\+\+)", re.ASCII
+)  # C++ and C# are not C
+_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+_LONGEST_WORD = 128
+
+
+class _Folds(dict[int, str]):
+    """A table for `str.translate`. With no look at context, a query folds as its page does."""
+
+    def __init__(self) -> None:
+        self.traditional: set[str] = set()
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        plain = unicodedata.normalize("NFKD", fold_case(character))
+        folded = unicodedata.normalize("NFC", _ACCENT.sub("", plain))
+        if HAN_RUN.fullmatch(folded):
+            if (simple := simplify(folded)) != folded:
+                self.traditional.add(character)
+            folded = simple
+        elif unicodedata.category(character) == "Cf":  # soft hyphens and the like
+            folded = ""
+        elif not _is_wordy(character) and folded not in ("+", "#"):
+            folded = " "
+        else:
+            folded = "".join(c if _is_wordy(c) or c in "+#" else " " for c in folded)
+        self[code] = folded
+        return folded
+
+
+def _is_wordy(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"
+
+
+_FOLDS = _Folds()
+_ASCII_FOLDS = bytes(ord(_FOLDS[byte]) if byte < 128 else byte for byte in range(256))
+
+
+def fold(text: str) -> str:
+    """One case, width and script, with no accents, and a space for each punctuation mark."""
+    if text.isascii():
+        folded = text.encode().translate(_ASCII_FOLDS).decode()
+    else:
+        folded = text.translate(_FOLDS)
+    return _STRAY_SIGN.sub(" ", folded)
+
+
+def folded_widths(text: str) -> list[int] | None:
+    """How many characters `fold` makes of each one, or None if it is one for one."""
+    if text.isascii() or all(len(_FOLDS[ord(character)]) == 1 for character in set(text)):
+        return None
+    return [len(_FOLDS[ord(character)]) for character in text]
+
+
+def is_traditional(text: str) -> bool:
+    sample = text[:1000]
+    fold(sample)
+    return len(_FOLDS.traditional.intersection(sample)) > 1
+
+
+def indexable(text: str) -> str:
+    """The text with a space between its tokens, ready for `analyzer`."""
+    folded = fold(text).replace("++", "++ ").replace("#", "# ")
+    if folded.isascii():
+        return folded
+    parts = RUN.split(folded)
+    parts[1::2] = [" ".join(map(add, run, run[1:] + " ")) for run in parts[1::2]]
+    return " ".join(parts)
+
+
+@cache
+def analyzer() -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    return (
+        builder.filter(Filter.remove_long(_LONGEST_WORD)).filter(Filter.stemmer("english")).build()
+    )
+
+
+def stem(word: str) -> str:
+    return next(iter(analyzer().analyze(word)), word)
+
+
+def pieces_of(text: str) -> tuple[str, ...]:
+    """The stems and the runs of Chinese in a text, in order."""
+    return tuple(piece if RUN.match(piece) else stem(piece) for piece in PIECE.findall(fold(text)))
