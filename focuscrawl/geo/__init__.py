@@ -1,0 +1,1 @@
+"""Finds map services in links, and reads their layers. Nothing here fetches anything."""
