@@ -17,6 +17,8 @@ from focuscrawl.store.folder import Folder, read_meta
 from focuscrawl.store.formats import WRITERS
 
 FETCH_OPTIONS = ("delay", "robots", "contact", "networks", "insecure", "max_size", "timeout")
+FIELDS = """url kind title author published language encoding canonical text noindex nofollow part
+    next_part moved_to obstacle shell cut"""
 
 
 def register(commands: Commands) -> None:
@@ -58,17 +60,21 @@ def downloaded(pages: list[str], given: Given) -> Iterator[Folder]:
 
 def _extract(name: str, folder: Folder) -> dict[str, Any]:
     from focuscrawl.pages.analyze import analyze
+    from focuscrawl.pages.model import UnreadableError
     from focuscrawl.store.replay import archived_response
 
-    if is_url(name):
-        page = analyze(*archived_response(folder, name))
-    else:
-        try:
+    try:
+        if is_url(name):
+            page = analyze(*archived_response(folder, name))
+        else:
             page = analyze(Path(name).read_bytes(), Path(name).resolve().as_uri())
-        except OSError as error:
-            raise CrawlError(f"cannot read it: {error.strerror}") from None
-    fields = ("url", "title", "text", "language", "published", "encoding")
+    except OSError as error:
+        raise CrawlError(f"cannot read it: {error.strerror}") from None
+    except UnreadableError as error:
+        raise CrawlError(str(error)) from None
     return {
-        **{field: getattr(page, field) for field in fields},
+        **{field: getattr(page, field) for field in FIELDS.split()},
+        "listings": list(page.listings),
+        "media": [media._asdict() for media in page.media],
         "links": [link._asdict() for link in page.links],
     }

@@ -50,6 +50,7 @@ _NAMES = {_SEPARATORS.sub("", label): row[0] for row in _ROWS for label in row}
 CODECS = {row[0]: row[1] for row in _ROWS}
 
 _CHARSET = re.compile(r"""charset\s*+=\s*+(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.I)
+_XML_DECLARATION = re.compile(r"""\s*+<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)""")
 _ATTRIBUTE_PATTERN = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?"""
 _ATTRIBUTE = re.compile(_ATTRIBUTE_PATTERN, re.ASCII)
 # Every branch also matches what the end of the text cuts short, so nothing is scanned twice.
@@ -74,7 +75,7 @@ def header_encoding(content_type: str) -> str | None:
 
 
 def meta_encoding(body: bytes) -> str | None:
-    """Return the encoding that the first usable meta element names, as a browser's prescan does."""
+    """Return the encoding that the first usable meta element names, or else the XML declaration."""
     head = body[:PRESCAN_BYTES].lower().decode("latin-1")
     last_mention = head.rfind("charset")
     for markup in _MARKUP.finditer(head):
@@ -83,7 +84,9 @@ def meta_encoding(body: bytes) -> str | None:
         if markup["meta"] and markup["closed"] and (name := _named_by(markup["attributes"])):
             # Bytes in which the element could be read as ASCII are not UTF-16.
             return "utf-8" if name.startswith("utf-16") else name
-    return None
+    declaration = _XML_DECLARATION.match(head)
+    name = encoding_named(declaration[1]) if declaration else None
+    return "utf-8" if name and name.startswith("utf-16") else name
 
 
 def decode_as(body: bytes, encoding: str) -> str:

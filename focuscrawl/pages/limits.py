@@ -9,6 +9,17 @@ MAX_SCRIPT_LENGTH = 2_000  # a longer script is an application, and not a redire
 MAX_TITLE_LENGTH = 300
 MAX_ANCHOR_LENGTH = 150
 MAX_CONTEXT_LENGTH = 150
+MAX_AUTHOR_LENGTH = 200
+MAX_ANNOUNCED = 20  # feeds and sitemaps that one page of HTML may announce
+
+MAX_ENTRIES = 50_000  # of a sitemap or feed, as in the sitemap protocol
+MAX_UNPACKED = 50 * 1024 * 1024  # bytes of a gzip file or a part of a DOCX file; likewise
+MAX_XML_TAGS = 2_000_000
+MAX_TEXT = 5_000_000  # characters of a document that is not HTML
+MAX_PDF_PAGES = 1_000
+MAX_PDF_SECONDS = 10  # of CPU time, checked after each page
+MAX_PDF_STREAM = 30_000_000  # bytes that one stream may unpack to, unless it is a picture
+MAX_PDF_STREAMS = 200_000_000  # and all of them together
 
 # An HTML parser searches its open elements at most tags, so its time is quadratic in nesting.
 # It gets this many tags at once, and this many open elements are carried over to the next lot.

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from focuscrawl.pages.layout import Layout, Line
-from focuscrawl.pages.limits import MAX_ANCHOR_LENGTH, MAX_CONTEXT_LENGTH, MAX_LINKS
+from focuscrawl.pages.limits import MAX_ANCHOR_LENGTH, MAX_ANNOUNCED, MAX_CONTEXT_LENGTH, MAX_LINKS
 from focuscrawl.pages.markup import attribute, one_line, unescape
 from focuscrawl.pages.model import Link
 from focuscrawl.pages.parsing import Markup
@@ -12,17 +12,35 @@ from focuscrawl.pages.redirects import refresh_target, script_targets
 from focuscrawl.pages.urls import Resolver, normalize
 
 _REACH = 30  # tags on either side of an anchor that its context may come from
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+
+
+def page_resolver(layout: Layout, url: str, encoding: str) -> Resolver:
+    """Return what makes the page's addresses absolute."""
+    return Resolver(_base(layout, normalize(url)), encoding)
+
+
+def find_listings(layout: Layout, resolver: Resolver) -> tuple[str, ...]:
+    """Return the feeds and sitemaps that the page's `link` elements announce."""
+    found = []
+    for position in layout.notes:
+        if (tag := layout.tags[position]).startswith("link "):
+            relations = attribute(tag, "rel").lower().split()
+            is_feed = attribute(tag, "type").lower().lstrip().startswith(_FEED_TYPES)
+            if (is_feed and "alternate" in relations) or {"sitemap", "feed"} & {*relations}:
+                found.append(resolver.resolve(attribute(tag, "href") or "about:"))
+    return tuple(dict.fromkeys(filter(None, found)))[:MAX_ANNOUNCED]
 
 
 def find_links(
-    markup: Markup, layout: Layout, main: list[bool], url: str, encoding: str
+    markup: Markup, layout: Layout, main: list[bool], url: str, resolver: Resolver
 ) -> list[Link]:
     """Return the links in document order, each URL once, and at most one more than the limit.
 
     `main` says of each line whether it is main text.
     """
     itself = normalize(url)
-    resolve = Resolver(_base(layout, itself), encoding).resolve
+    resolve = resolver.resolve
     lines = layout.lines
     line_ends = [line.end for line in lines]
     links: dict[str, Link] = {}

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from focuscrawl.pages.directives import robots_directives
 from focuscrawl.pages.layout import Layout
 from focuscrawl.pages.limits import MAX_TITLE_LENGTH
 from focuscrawl.pages.markup import attribute, one_line, unescape
@@ -26,22 +27,22 @@ class Metadata(NamedTuple):
 def read_metadata(markup: Markup, layout: Layout) -> Metadata:
     """Gather the page's claims about itself."""
     meta: dict[str, str] = {}
-    wishes: set[str] = set()
+    wishes: list[str] = []
     for position in layout.notes:
         if (tag := layout.tags[position]).startswith("meta "):
             for name in map(str.lower, _NAME.findall(tag)):
                 content = attribute(tag, "content")
                 meta.setdefault(name, content)
                 if name.strip() in _ROBOTS:
-                    # In `max-image-preview: none` the word is a value, and not a wish.
-                    wishes.update(re.split(r"[\s,;]+", re.sub(r":\s+", ":", content.lower())))
+                    wishes.append(content)
+    noindex, nofollow = robots_directives(wishes, _ROBOTS[1])
     title, headline = _title(markup, layout, meta)
     return Metadata(
         title=title[:MAX_TITLE_LENGTH],
         headline=headline,
         language=attribute(layout.tags[0], "lang") or meta.get("content-language", ""),
-        nofollow=not wishes.isdisjoint(("nofollow", "none")),
-        noindex=not wishes.isdisjoint(("noindex", "none")),
+        nofollow=nofollow,
+        noindex=noindex,
         meta=meta,
     )
 

@@ -14,11 +14,11 @@ from focuscrawl.pages.hints import block_hint, is_hidden_inline
 _BLOCKS = """address article aside blockquote body caption center dd details dialog dir dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup html legend li
     main marquee menu nav noscript ol p section summary table ul"""
-_VOID = "basefont bgsound col embed img input keygen link param source track wbr"
+_VOID = "basefont bgsound col embed img input keygen param source track wbr"
 _PAIRS = {
     **dict.fromkeys(_BLOCKS.split(), "0]"),
     **dict.fromkeys(_VOID.split(), ".."),
-    **dict.fromkeys(("area", "base", "frame", "iframe", "meta", "time"), "n."),
+    **dict.fromkeys(("area", "base", "frame", "iframe", "link", "meta", "time"), "n."),
     **dict.fromkeys(("td", "th"), "cC"),
     **dict.fromkeys(("br", "hr"), "|."),
     **dict.fromkeys(("pre", "listing"), "pP"),

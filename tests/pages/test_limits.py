@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from focuscrawl.pages import parsing
 from focuscrawl.pages.analyze import analyze
 from focuscrawl.pages.limits import MAX_ATTRIBUTES, MAX_LINKS, TAGS_PER_SLICE
+from focuscrawl.pages.model import UnreadableError
 
 URL = "http://site.test/"
 END = "<p>The end</p><a href=/end>last</a>"
@@ -41,13 +43,14 @@ def check(page):
 @settings(derandomize=True, max_examples=600, deadline=None, database=None)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=40))
 def test_any_markup_gives_a_clean_page(fragments):
-    check(analyze("".join(fragments).encode(), URL))
+    check(analyze("".join(fragments).encode(), URL, "text/html"))
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.binary(), st.text(), st.text())
 def test_any_arguments_give_a_clean_page(body, url, content_type):
-    check(analyze(body, url, content_type))
+    with suppress(UnreadableError):
+        check(analyze(body, url, content_type))
 
 
 @pytest.mark.parametrize("opening", ["<div>", "<a><div>", "<table><tr><td>", "<b>", "<ul><li>"])

@@ -1,0 +1,53 @@
+"""The author and the date that one line of text states outright."""
+
+import re
+
+from focuscrawl.pages.dates import find_date
+
+MAX_BYLINE = 160  # a longer line is prose
+
+_NAME = r"[A-ZÀ-Þ][\w'’.-]*(?: (?:(?:de|van|von|der|la|bin|al) )*[A-ZÀ-Þ][\w'’.-]*){0,3}"
+_ENGLISH = re.compile(
+    r"(?:^(?:(?:Written|Posted|Story|Words) )?(?:[Bb]y|BY):? |^Authors?: ?|(?:[|·•]|\d,?) [Bb]y )"
+    rf"({_NAME}(?:(?:,| and| &) {_NAME}){{0,5}})"
+)
+_NOT_A_NAME = re.compile(
+    r",? (?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d|[A-Z][a-z]+day\b"
+    r"|(?:Published|Updated|Posted|Last|On|Staff|Senior)\b).*"
+)
+_CHINESE = re.compile(
+    r"(?:(?<!工)(?:作\s?者|撰稿人?|撰文)\s?[:：/]|(?:^|[\s（(])文\s?[/／|｜]"
+    r"|(?:^|[\s（(]|本报|本報)[记記]者[\s:：/])\s*+"
+    r"([^\s:：|｜/（）()\[\]【】，,。；]{2,20}+"
+    r"(?: [\u4e00-\u9fff]{2,3}(?=[\s）)]|$)){0,4})(?![:：，。])"
+)
+_NEXT_LABEL = re.compile(
+    r"\s?(?:来源|來源|时间|日期|发布|编辑|责任|浏览|点击|阅读|报道|摄影|\d{4}\D).*"
+)
+_NOBODY = ("佚名", "未知", "不详", "匿名", "admin")
+_DATE_LABEL = re.compile(
+    r"(?:[发發][布佈表](?:时间|時間|日期)|^日期|^date|\bpublished(?: on)?)[\s:：]+", re.IGNORECASE
+)
+
+
+def author_in(line: str) -> str:
+    """Return the name after "By" or 作者 in a short line, or an empty string."""
+    if len(line) > MAX_BYLINE:
+        return ""
+    if not line.isascii() and (found := _CHINESE.search(line)):
+        name = _NEXT_LABEL.sub("", found[1])
+        return "" if name in _NOBODY else name
+    if found := _ENGLISH.search(line):
+        rest = line[found.end() :]
+        if line.endswith(".") and len(rest.split()) > 2:  # By March the river had risen.
+            return ""
+        return _NOT_A_NAME.sub("", found[1] + rest)[: len(found[1])].rstrip(".,")
+    return ""
+
+
+def date_in(line: str) -> str | None:
+    """Return the date after a label such as "Published" in a short line."""
+    label = _DATE_LABEL.search(line) if len(line) <= MAX_BYLINE else None
+    if label is None or line.endswith((".", "。")):
+        return None
+    return find_date(line[label.end() : label.end() + 40])
