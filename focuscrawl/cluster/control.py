@@ -89,6 +89,7 @@ class ControlDesk:
                 logger.warning("Redis has lost the crawl; rebuilding it from the folder")
                 self._built = False
             if self._outage.since is not None:
+                self._shared.was_cut_off = True
                 with steward.turn(durable=False):  # the inbox is heard meanwhile
                     pass
             if steward.cut_short or self._exhausted or not leasing:
@@ -115,6 +116,10 @@ class ControlDesk:
         if not self._built:
             self._rebuild()
         self._apply(self._shared.read(wait=0 if self._ledger.collection.reviewing else _WAIT))
+        if self._shared.lost_writes:
+            logger.warning("Redis has lost some writes; rebuilding the crawl from the folder")
+            self._built = False
+            return
         took_seeds = time.monotonic() >= self._seeds_at and self._take_seeds()
         outlook = self._shared.outlook()
         self._publisher.check(outlook)
@@ -228,9 +233,9 @@ class ControlDesk:
 
     def end(self, reason: str) -> str:
         self._crew.dismiss()
-        if self._exhausted:  # the state stays, for workers that have yet to hear of it
+        if self._exhausted:  # the state and options stay, for workers that have yet to hear of it
             with suppress(RedisError):
-                drop_data(self.client, self._publisher.name)
+                drop_data(self.client, self._publisher.name, spare=("meta", "config"))
         try:
             summary = self._steward.sign_off(reason)
         finally:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from focuscrawl.frontier.contract import Candidate, Frontier, Score
+from focuscrawl.frontier.contract import Candidate, Frontier, Lease, Outcome, Release, Score
 from focuscrawl.frontier.sqlite import SqliteFrontier
 
 
@@ -35,6 +35,14 @@ class Mirror(SqliteFrontier):
 
     def reopen(self, candidates: Iterable[Candidate]) -> None:
         super().reopen(self._noted("reopen", candidates))
+
+    def record(self, lease: Lease, outcome: Outcome, release: Release | None = None) -> bool:
+        """A Redis that has lost writes may overspend. Such a page stays queued for a later run."""
+        if outcome.is_page and self.limits.max_pages is not None:
+            (pages,) = self._run("SELECT total(pages) FROM lanes").fetchone()
+            if pages >= self.limits.max_pages:
+                return False
+        return super().record(lease, outcome, release)
 
     def forward(self, shared: Frontier) -> None:
         """Call only after the commit. What fails stays in the outbox."""

@@ -39,6 +39,7 @@ class Publisher:
         self.board = Board(client, self.name)
         self.state = RunState.RUNNING  # as we last set or saw it
         self._epochs: set[str] = set()
+        self._inherited: str | None = None  # the last run's epoch, which a snapshot may bring back
         self._plan: Plan | None = None
         self._version = ""
         self.models_changed = False
@@ -52,7 +53,10 @@ class Publisher:
             over = self.shared.outlook().state in OVER
         except CrawlGoneError:
             return False
-        if not over and (not ours or (self._epochs and epoch not in self._epochs)):
+        if not self._epochs:
+            self._inherited = epoch
+        # With our id but an epoch that we do not know, it is run from a copy of this folder.
+        if not over and not (ours and epoch in {self._inherited, *self._epochs}):
             raise CrawlError(
                 f"Redis holds a crawl named {self.name!r} from another folder; choose another "
                 f"--name, or end it with `focuscrawl stop --redis URL --name {self.name}`"

@@ -105,6 +105,7 @@ class WorkerDesk:
         self._jobs += len(jobs)
         for job in jobs:
             self._note(job)
+        self._frontier.was_cut_off = self._outage.since is not None
         try:
             with self._outage.tolerated():
                 return self._exchange(leasing)

@@ -1,5 +1,7 @@
 """The contract: how a lease ends, or is lost, and when the crawl is over."""
 
+import pytest
+
 from focuscrawl.frontier.contract import (
     ALONE_AFTER,
     GIVE_UP_AFTER,
@@ -155,3 +157,26 @@ def test_a_lane_stops_at_its_own_budget_and_lets_the_crawl_finish(rig):
     rig.limit(lane_pages={"x": 3})
     assert not rig.frontier.outlook().finished
     assert len(rig.drain()) == 1
+
+
+@pytest.mark.parametrize("state", [State.DONE, State.FAILED, State.REFUSED])
+def test_a_finished_url_can_be_reopened_in_a_new_place(rig, state):
+    rig.add("a/1")
+    rig.finish(rig.one(), Outcome(state, is_page=state is State.DONE))
+    rig.add("a/1", priority=9)
+    assert rig.lease() == []
+    rig.frontier.reopen([Candidate(url("a/1"), 0.25, lane="again")])
+    lease = rig.one()
+    assert (lease.priority, lease.lane, lease.attempts) == (0.25, "again", 0)
+    rig.finish(lease)
+    assert rig.outlook().pages == 1
+
+
+def test_reopening_leaves_other_urls_alone(rig):
+    rig.add("a/leased")
+    lease = rig.one()
+    rig.add("b/queued", priority=2)
+    rig.frontier.reopen(Candidate(url(name), 5) for name in ("a/leased", "b/queued", "c/unknown"))
+    assert rig.one().priority == 2
+    rig.finish(lease)
+    assert rig.lease() == []

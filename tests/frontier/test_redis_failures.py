@@ -80,6 +80,20 @@ def test_a_url_whose_completion_was_forgotten_is_leased_again(cluster, client):
     assert names(cluster.lease()) == ["a/1"]
 
 
+def test_the_control_node_notices_that_redis_went_back_in_time(cluster, client):
+    control = cluster.control
+    control.acknowledge([])
+    earlier = client.dump("focuscrawl:{crawl}:meta")
+    control.acknowledge([])
+    assert not control.lost_writes
+    client.restore("focuscrawl:{crawl}:meta", 0, earlier, replace=True)
+    control.acknowledge([])
+    assert control.lost_writes
+    cluster.rebuild()
+    control.acknowledge([])
+    assert not control.lost_writes
+
+
 def test_entries_are_read_until_they_are_acknowledged(cluster):
     cluster.add("a/1", "a/2")
     for payload in (b"\xff one", b""):

@@ -68,6 +68,21 @@ def test_a_late_holder_is_fenced_even_if_nobody_called_meanwhile(cluster):
     assert cluster.drain() == ["a/1"]
 
 
+def test_an_outage_of_redis_costs_nobody_a_lease(cluster):
+    cluster.limit(per_host=2)
+    cluster.add("a/1", "a/2")
+    back, dead = cluster.holder("back"), cluster.holder("dead")
+    (lease,), _ = back.lease(1), dead.lease(1)
+    cluster.advance(600)
+    cluster.control.was_cut_off = True
+    assert cluster.control.outlook().leased == 2
+    cluster.advance(59)
+    assert back.complete(lease, PAGE)
+    assert cluster.lease() == []
+    cluster.advance(2)
+    assert names(cluster.lease()) == ["a/2"]
+
+
 def test_a_url_that_is_given_up_goes_into_the_stream(cluster):
     cluster.add("killer/")
     for _ in range(GIVE_UP_AFTER):

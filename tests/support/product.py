@@ -21,11 +21,11 @@ def environment(**more):
     return kept | {name: str(value) for name, value in more.items()}
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, every=0.005):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
+        time.sleep(every)
     return result
 
 

@@ -12,6 +12,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from support.product import wait_until
+
 AOF = ("appendonly yes", "appendfsync always")
 
 
@@ -85,3 +87,18 @@ class RedisServer:
 
     def __exit__(self, *_):
         self.kill()
+
+
+def start_sentinel(start, service, master, replica):
+    """`start` makes a RedisServer. Return a sentinel that is ready to promote the replica."""
+    with replica.client() as client:
+        wait_until(lambda: client.info()["master_link_status"] == "up", every=0.05)
+    sentinel = start(
+        f"sentinel monitor {service} 127.0.0.1 {master.port} 1",
+        f"sentinel down-after-milliseconds {service} 3000",
+        f"sentinel failover-timeout {service} 5000",
+        sentinel=True,
+    )
+    with sentinel.client() as client:
+        wait_until(lambda: client.sentinel_slaves(service), every=0.05)
+    return sentinel

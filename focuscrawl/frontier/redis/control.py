@@ -22,6 +22,8 @@ class RedisControl(RedisFrontier):
     def __init__(self, client: Redis, name: str, clock: Callable[[], float] | None = None) -> None:
         super().__init__(client, name, clock=clock)
         self._clock = clock
+        self._acknowledgements = 0
+        self.lost_writes = False  # Redis has gone back in time since the last rebuild
 
     def rebuild(
         self,
@@ -45,6 +47,7 @@ class RedisControl(RedisFrontier):
             rebuild.load_bloom(bloom, fold)
         rebuild.load_tables(db)
         rebuild.open(orders, kept, state, rest)
+        self._acknowledgements, self.lost_writes = 0, False
         return self.join()
 
     def publish(self, orders: Orders) -> None:
@@ -65,7 +68,9 @@ class RedisControl(RedisFrontier):
     def acknowledge(self, entries: Iterable[Entry], kept: int | None = None) -> None:
         """Delete entries that are committed. `kept` is the folder's count of kept pages by now."""
         done = [{"id": it.id, "size": len(it.payload), "kept": it.kept} for it in entries]
-        self._call(op("acknowledge", entries=done, kept=kept))
+        (count,) = self._call(op("acknowledge", entries=done, kept=kept))
+        self.lost_writes |= count <= self._acknowledgements
+        self._acknowledgements = count
 
     def nodes(self) -> list[Node]:
         """Return the live holders, each with its last report."""

@@ -55,6 +55,7 @@ class RedisFrontier:
         """
         self.lease_time = lease_time
         self.epoch: str | None = None
+        self.was_cut_off = False  # set it after an outage, so that the next call forgives silence
         self._client = client
         self._script = Script(client, name, clock)
         self._holder = holder
@@ -84,7 +85,11 @@ class RedisFrontier:
 
     def _call(self, *ops: Op) -> list[Any]:
         holder = {"holder": self._id, "name": self._holder, "lease_time": self.lease_time}
-        return self._script.call(ops, epoch=self._joined(), **holder)
+        replies = self._script.call(
+            ops, epoch=self._joined(), was_cut_off=self.was_cut_off, **holder
+        )
+        self.was_cut_off = False
+        return replies
 
     def _read(self, *command: str | int) -> Any:
         """Run a plain command. An epoch that is right afterwards was right before."""

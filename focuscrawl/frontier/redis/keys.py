@@ -13,6 +13,7 @@ Every key of a crawl starts with `focuscrawl:{NAME}:`.
     stream                           what the folder has yet to take in
 """
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -56,10 +57,9 @@ def drop_crawl(client: Redis, name: str) -> None:
     client.srem(REGISTRY, name)
 
 
-def drop_data(client: Redis, name: str) -> None:
-    """Delete every key of a crawl but `meta`."""
+def drop_data(client: Redis, name: str, spare: Iterable[str] = ("meta",)) -> None:
     prefix = prefix_of(name)
-    meta = f"{prefix}meta".encode()
-    keys = (key for key in client.scan_iter(prefix + "*", count=1000) if key != meta)
+    spared = {f"{prefix}{key}".encode() for key in spare}
+    keys = (key for key in client.scan_iter(prefix + "*", count=1000) if key not in spared)
     while batch := list(islice(keys, 1000)):
         client.unlink(*batch)

@@ -51,6 +51,7 @@ function ops.acknowledge(op)
     end
   end
   if op.kept then bump('kept', op.kept - counter('kept')) end
+  return bump('acknowledgements', 1)
 end
 
 function ops.load_bloom(op)

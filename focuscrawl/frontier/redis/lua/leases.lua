@@ -62,8 +62,20 @@ local function dismiss(id, lost)
   run('HDEL', 'reports', id)
 end
 
+-- Any call dismisses the overdue. So if a caller who could not reach Redis still finds some,
+-- nobody else could reach it either, and their silence is not their fault.
 local function dismiss_the_silent()
-  for _, id in ipairs(run('ZRANGEBYSCORE', 'deadlines', '-inf', now)) do dismiss(id, true) end
+  local overdue = run('ZRANGEBYSCORE', 'deadlines', '-inf', now, 'WITHSCORES')
+  for i = 1, #overdue, 2 do
+    local id = overdue[i]
+    if call.was_cut_off then
+      local holder = holders.edit(id)
+      run('ZADD', 'deadlines', now + overdue[i + 1] - holder.seen_at, id)
+      holder.seen_at = now
+    else
+      dismiss(id, true)
+    end
+  end
 end
 
 local function renew()
