@@ -1,11 +1,17 @@
 """The database as search sees it: pages and records in one shape, each kind with its own cursor."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from focuscrawl.store import pages
+from focuscrawl.pages.language import detect_language
+from focuscrawl.pages.limits import MAX_TITLE_LENGTH
+from focuscrawl.store import pages, site_records
+
+_TITLE_FIELDS = ("title", "headline", "name", "标题", "名称")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +69,46 @@ class _Pages:
         return pages.last_cursor(db)
 
 
-SOURCES: dict[str, Source] = {"page": _Pages()}
+class _Records:
+    def changes(self, db: sqlite3.Connection, since: int) -> Iterator[Entry]:
+        for row in site_records.records(db, since):
+            fields = {name: value for name, value in row.items() if not name.startswith("_")}
+            values = list(_values(fields))
+            titles = [*_values([fields.get(name) for name in _TITLE_FIELDS]), *values, ""]
+            urls = list(dict.fromkeys(source["url"] for source in row["_sources"]))
+            text = " · ".join(values)
+            yield Entry(
+                kind="record",
+                id=row["_id"],
+                cursor=row["_cursor"],
+                removed=row["_status"] == "gone",
+                url=urls[0],
+                title=titles[0][:MAX_TITLE_LENGTH],
+                text=text,
+                language=detect_language(text),
+                published=next(filter(_ISO_DATE.fullmatch, values), None),
+                topics=[],
+                duplicates=urls[1:],
+                record=row,
+            )
+
+    def cursor_of(self, db: sqlite3.Connection, entry_id: str) -> int | None:
+        row = site_records.record(db, entry_id)
+        return None if row is None else int(row["_cursor"])
+
+    def last_cursor(self, db: sqlite3.Connection) -> int:
+        return site_records.last_cursor(db)
+
+
+def _values(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _values(part)
+    elif value not in (None, "") and not isinstance(value, bool):
+        yield str(value)
+
+
+SOURCES: dict[str, Source] = {"page": _Pages(), "record": _Records()}
 
 
 def last_cursors(db: sqlite3.Connection) -> dict[str, int]:
