@@ -1,7 +1,8 @@
 """Search in one crawl folder: the way in for the command, the console and other programs."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -89,7 +90,7 @@ class SearchIndex:
             widener = Widener(thesaurus)
             node = widener.widen(asked)
             words = [word.text for word in wanted_texts(node)]
-            with damage_noticed():
+            with damage_noticed(), _refusal_explained():
                 query = Matcher(searcher, topics).query(And((node, *filters)) if filters else node)
                 total, found = _best(searcher, query, limit, offset, by_score=bool(words))
                 counts = _facets(searcher, query) if facets else {}
@@ -114,6 +115,16 @@ class SearchIndex:
             synonyms = thesaurus_of(group for topic in topics for group in topic.synonyms)
             self._vocabulary = saved, [topic.name for topic in topics], synonyms
         return self._vocabulary[1:]
+
+
+@contextmanager
+def _refusal_explained() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if "max expansions" not in str(error):
+            raise
+        raise QueryError("a phrase has too many lone Chinese characters; split it") from error
 
 
 def _filter_nodes(filters: Filters) -> list[Node]:

@@ -75,8 +75,10 @@ def folded_widths(text: str) -> list[int] | None:
 
 
 def is_traditional(text: str) -> bool:
-    sample = text[:1000]
-    fold(sample)
+    if text.isascii() or not (first := RUN.search(text)):
+        return False
+    sample = text[first.start() : first.start() + 300]
+    sample.translate(_FOLDS)  # so that the table has met these characters
     return len(_FOLDS.traditional.intersection(sample)) > 1
 
 
