@@ -48,7 +48,7 @@ def test_records_merge_by_key_across_sites_and_keep_their_sources(db, order):
     assert store.columns(db) == ["id", "title", "level", "tags", *store.METADATA]
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_row_and_its_redirected_detail_page_join_in_any_order(db, order):
     def redirect():
         db.execute(

@@ -1,0 +1,158 @@
+"""A page as selectors see it: an lxml tree of HTML or XML, or the data of a JSON answer."""
+
+import json
+import math
+import re
+from contextlib import suppress
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from lxml import etree
+
+from focuscrawl.pages.charsets import decode_as
+from focuscrawl.pages.decoding import decode
+from focuscrawl.pages.guards import defuse
+from focuscrawl.pages.urls import Resolver, normalize
+
+Element = Any  # lxml has no type annotations
+
+_BLOCKS = frozenset({
+    "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dl",
+    "dt", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header",
+    "hr", "li", "main", "nav", "ol", "p", "pre", "section", "summary", "table", "title", "tr", "ul",
+})  # fmt: skip
+_UNSEEN = frozenset({"script", "style", "template"})
+# lxml stops reading at these, and browsers do not.
+_EARLY_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
+_XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
+_HTML_START = re.compile(r"<(?:!doctype\s+)?html", re.IGNORECASE)
+_JSONP = re.compile(r"\s*(?:/\*\*/)?\s*[\w$.]+\s*\(")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SPACE = re.compile(r"[^\S\u3000]+")
+_BREAK = "\0"  # lxml's texts cannot hold it
+
+
+class Document:
+    """`url` is None for a saved page. Nothing here raises, whatever the bytes."""
+
+    def __init__(
+        self, body: bytes, url: str | None, content_type: str = "", encoding: str | None = None
+    ) -> None:
+        self.url = url
+        self._type = content_type.partition(";")[0].strip().lower()
+        if encoding:
+            self.source, self._encoding = decode_as(body, encoding).lstrip("\ufeff"), encoding
+        else:
+            self.source, self._encoding = decode(body, content_type)
+
+    @cached_property
+    def data(self) -> Any:
+        """The JSON that the page is, whatever its Content-Type says, or None."""
+        return read_json(self.source)
+
+    @cached_property
+    def root(self) -> Element:
+        declared = _XML_DECLARATION.match(self.source)
+        source = self.source[declared.end() :] if declared else self.source
+        root = None
+        if (declared or self._type.endswith("xml")) and not _HTML_START.search(source, 0, 2000):
+            root = _parse_xml(source)
+        elif self._type == "text/plain":
+            source = f"<pre>{escape(source, quote=False)}</pre>"
+        return _parse_html(source) if root is None else root
+
+    def add_tbodies(self) -> None:
+        """Insert the `tbody` that a browser would, since selectors copied from one name it."""
+        for table in list(self.root.iter("table")):
+            body = None
+            for child in list(table):
+                if child.tag == "tr":
+                    if body is None:
+                        child.addprevious(body := etree.Element("tbody"))
+                    body.append(child)
+                elif child.tag in ("thead", "tbody", "tfoot"):
+                    body = None
+
+    def resolve(self, href: str) -> str | None:
+        """Return a link's URL. In a page with no address, a relative link stays as it is."""
+        url = self._resolver.resolve(href)
+        if url is None and self.url is None and normalize(href, "http://relative.invalid/"):
+            return href
+        return url
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        if self.data is not None:
+            return Resolver(self.url)
+        stated = self.root.xpath("string(//base/@href)")
+        return Resolver((stated and normalize(stated, self.url)) or self.url, self._encoding)
+
+
+def read_json(text: str) -> Any:
+    """Return the object or list in JSON or JSONP text, or None."""
+    call = _JSONP.match(text)
+    text = text[call.end() :].rstrip("); \r\n").lstrip() if call else text.lstrip()
+    if not text.startswith(("{", "[")):
+        return None
+    try:
+        data = json.loads(text, strict=False, parse_constant=lambda _: None, parse_float=_finite)
+        if _SURROGATE.search(text):  # half a pair could be neither stored nor printed
+            data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return data
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
+def _parse_html(source: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    data = defuse(_EARLY_END.sub("", source), tags=0).replace("\0", "").encode(errors="replace")
+    with suppress(etree.LxmlError):
+        if (root := etree.fromstring(data, parser)) is not None:
+            return root
+    return etree.Element("html")
+
+
+def _parse_xml(source: str) -> Element:
+    parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
+    with suppress(etree.LxmlError, ValueError):
+        if (root := etree.fromstring(source.encode(errors="replace"), parser)) is not None:
+            for element in root.iter("{*}*"):  # so that selectors need no namespaces
+                element.tag = re.split("[}:]", element.tag)[-1]
+            return root
+    return None
+
+
+def text_of(element: Element) -> str:
+    """Return an element's text as it is shown: a line for each block, and single spaces."""
+    if element.tag in _UNSEEN or element.tag == "pre":
+        return "".join(element.itertext()).strip("\r\n")
+    pieces = []
+    preformatted = 0
+    walk = etree.iterwalk(element, events=("start", "end"))
+    for event, node in walk:
+        entering = event == "start"
+        if node.tag in _BLOCKS:
+            pieces.append(_BREAK)
+        elif node.tag in ("td", "th"):
+            pieces.append(" ")
+        if node.tag == "pre":
+            preformatted += 1 if entering else -1
+        if entering and node.tag in _UNSEEN:
+            walk.skip_subtree()
+        elif text := node.text if entering else node is not element and node.tail:
+            pieces.append(text.replace("\n", _BREAK) if preformatted else text)
+    lines = map(tidy, "".join(pieces).split(_BREAK))
+    return "\n".join(filter(None, lines))
+
+
+def tidy(text: str) -> str:
+    return _SPACE.sub(" ", text).strip()
+
+
+def html_of(element: Element) -> str:
+    return str(etree.tostring(element, method="html", encoding="unicode", with_tail=False))

@@ -1,0 +1,52 @@
+"""Find the page after this one: by a link, by a token, or by counting."""
+
+from urllib.parse import quote, unquote
+
+from focuscrawl.pages.urls import normalize
+from focuscrawl.sites.document import Document
+from focuscrawl.sites.fields import read_field
+from focuscrawl.sites.model import Paging
+
+# Some servers answer every number past the end with their last page.
+MAX_COUNTED_PAGES = 1000
+
+
+def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
+    if paging.parameter is None:
+        links = read_field(paging.value, page, page) if paging.value else []
+        return [url for url in dict.fromkeys(links) if url != page.url]
+    if page.url is None:
+        return []
+    if paging.value:
+        value = read_field(paging.value, page, page)
+    else:
+        value = _next_number(paging, page, _parameter(page.url, paging.parameter), has_rows)
+    url = None if value is None else _with_parameter(page.url, paging.parameter, str(value))
+    return [url] if url and url != page.url else []
+
+
+def _next_number(paging: Paging, page: Document, current: str, has_rows: bool) -> int | None:
+    step = read_field(paging.step, page, page) if paging.step else 1
+    total = read_field(paging.total, page, page) if paging.total else None
+    if not step or step < 0 or (current and not (current.isdecimal() and len(current) < 19)):
+        return None
+    number: int = int(current or paging.start) + step
+    # A total that the page states outweighs a page on which no row happened to be complete.
+    is_stated = total is not None and paging.total and not paging.total.is_constant
+    end = MAX_COUNTED_PAGES * step if total is None else total
+    return number if (has_rows or is_stated) and number - paging.start < end else None
+
+
+def _parameter(url: str, name: str) -> str:
+    pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
+    return next((value for key, _, value in pairs if unquote(key) == name), "")
+
+
+def _with_parameter(url: str, name: str, value: str) -> str | None:
+    """The other parameters stay as they are spelled, which may be in GBK."""
+    address, _, query = url.partition("?")
+    pairs = [pair for pair in query.split("&") if pair]
+    names = [unquote(pair.partition("=")[0]) for pair in pairs]
+    place = names.index(name) if name in names else len(pairs)
+    pairs[place : place + 1] = [f"{quote(name, safe='[]')}={quote(value, safe='')}"]
+    return normalize(f"{address}?{'&'.join(pairs)}")
