@@ -21,7 +21,7 @@ from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
 from focuscrawl.learn.page_model import PageModel
 from focuscrawl.ledger.plan import Plan
-from focuscrawl.pages.model import Link, Page
+from focuscrawl.pages.model import Link, Media, Page
 from focuscrawl.store.records import Capture, PageRecord
 from focuscrawl.topics.model import Verdict
 from focuscrawl.topics.relevance import LinkMatch, LinkReadings, Match, Outline, Reading
@@ -98,16 +98,20 @@ def decode_report(payload: bytes) -> Report:
 
 def _record(data: dict[str, Any], body: bytes) -> PageRecord:
     page, capture = data["page"], data["capture"]
+    page["links"] = tuple(map(Link._make, page["links"]))
+    page["media"] = tuple(map(Media._make, page["media"]))
+    page["listings"] = tuple(page["listings"])
     if capture is not None:
         headers = tuple((k.encode("latin-1"), v.encode("latin-1")) for k, v in capture["headers"])
         capture = Capture(**capture | {"headers": headers, "body": body})
     return PageRecord(
-        page=Page(**page | {"links": tuple(map(Link._make, page["links"]))}),
+        page=Page(**page),
         fetched_at=datetime.fromisoformat(data["fetched_at"]),
         reading=data["reading"] and _reading(data["reading"]),
         verdicts={name: Verdict(*cells) for name, cells in data["verdicts"].items()},
         dropped=data["dropped"],
         capture=capture,
+        attached=data["attached"],
     )
 
 

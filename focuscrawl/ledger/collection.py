@@ -16,6 +16,7 @@ from focuscrawl.store import pages
 from focuscrawl.store.folder import read_meta, write_meta
 from focuscrawl.store.lessons import Studied, load_labels, load_outline, save_label
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.saving import save_page
 from focuscrawl.store.trail import depth_of, final_url, save_redirect
 from focuscrawl.store.warc import Archive
 from focuscrawl.topics.model import Verdict
@@ -61,7 +62,7 @@ class Collection:
         place = earlier.place if earlier else None
         if record.capture and record.belongs_in(self.options.archive):
             place = self._archive.append(record.capture, record.fetched_at)
-        page_id = pages.save_page(self._db, record, place, earlier)
+        page_id = save_page(self._db, record, place, earlier)
         if studied is None or record.reading is None:
             return record
         self.learner.record(page_id, studied, before.lessons if before else {})

@@ -29,7 +29,7 @@ from focuscrawl.ledger.plan import Plan
 from focuscrawl.pages.urls import host_of
 from focuscrawl.store import inbox
 from focuscrawl.store.folder import Folder, read_meta, write_meta
-from focuscrawl.store.pages import Row, last_cursor, new_row
+from focuscrawl.store.pages import Row, kept_pages, last_cursor
 from focuscrawl.store.records import PageRecord
 from focuscrawl.store.warc import Archive
 
@@ -177,8 +177,10 @@ class Ledger:
             self.collection.no_page(lease.url, outcome)
             queueing.follow_bounce(self.db, self.frontier, lease, outcome)
             return None
+        since = last_cursor(self.db)
         record = self.collection.add(record)
-        row = new_row(record, last_cursor(self.db)) if record.kept else None
+        changes = kept_pages(self.db, since) if record.kept else ()
+        row = next((r for r in changes if r["url"] == record.page.url), None)
         if self.collection.outdated:
             self.edit({})
         self._note_harvest(lease.lane, record)

@@ -18,12 +18,12 @@ from focuscrawl.store.lessons import Studied, load_outline
 from focuscrawl.store.pages import (
     Place,
     Stored,
-    change_verdicts,
     last_page_id,
     pages_after,
     stored_text,
 )
 from focuscrawl.store.records import is_kept
+from focuscrawl.store.saving import change_verdicts
 from focuscrawl.topics.model import Verdict
 from focuscrawl.topics.relevance import Match
 

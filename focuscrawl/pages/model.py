@@ -43,4 +43,3 @@ class Page:
     obstacle: str | None = None  # missing, maintenance, challenge or login
     moved_to: str | None = None  # the page is nothing but a redirect to this URL
     shell: bool = False  # the page is empty until a browser runs its scripts
-    sketch: bytes = b""  # a digest of the text, by which near-duplicates are found

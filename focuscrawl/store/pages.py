@@ -1,4 +1,4 @@
-"""The table of downloaded pages, and the rows that users get from it."""
+"""Reads the table of downloaded pages, and gives the rows that users get from it."""
 
 import json
 import sqlite3
@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.records import PageRecord, is_kept
-from focuscrawl.store.trail import Step, step_to
+from focuscrawl.store.records import PageRecord
 from focuscrawl.topics.model import Verdict
 
 Row = dict[str, Any]
@@ -19,10 +18,17 @@ Place = tuple[str, int]  # a WARC file, and an offset in it
 FIELDS = (
     "id", "url", "title", "text", "language", "published", "fetched_at", "topics",
     "version", "content_hash", "status", "cursor", "duplicates",
+    "author", "canonical", "kind", "parent", "parts", "media", "cut",
 )  # fmt: skip
+# The fields that share one JSON column, each with its value when the page has none.
+FACTS: Row = {
+    "author": None, "canonical": None, "kind": "html", "parent": None, "parts": (), "media": (),
+    "cut": None,
+}  # fmt: skip
 ALL_TOPICS = ""
+GONE = "gone: "  # how `dropped` begins for a page that its site has removed
 
-_NEXT_CURSOR = "(SELECT coalesce(max(cursor), 0) + 1 FROM pages)"
+_CONTENT = "title, text, language, published, fetched_at, verdicts, version, content_hash, facts"
 
 
 class Stored(NamedTuple):
@@ -30,17 +36,20 @@ class Stored(NamedTuple):
 
     id: int
     url: str
-    kept: bool
+    kept: bool  # a copy is kept too, but exported only on request
     verdicts: dict[str, Verdict]
     dropped: str | None
     has_text: bool
     place: Place | None
     language: str | None
     published: str | None
+    original: int | None  # the id of the page that it is a copy of
+    title: str
+    content_hash: str
 
 
-_STORED = """SELECT id, url, kept, verdicts, dropped, status IS NOT NULL, warc_file, warc_offset,
-    language, published FROM pages"""
+_STORED = """SELECT id, url, kept, verdicts, dropped, typeof(text) != 'null', warc_file,
+    warc_offset, language, published, original, title, content_hash FROM pages"""
 
 
 def find_page(db: sqlite3.Connection, key: bytes) -> Stored | None:
@@ -57,8 +66,21 @@ def pages_after(db: sqlite3.Connection, page_id: int, count: int) -> list[Stored
     return list(map(_stored, rows))
 
 
+def copies_of(db: sqlite3.Connection, page_id: int) -> list[Stored]:
+    return list(map(_stored, db.execute(f"{_STORED} WHERE original = ? ORDER BY id", (page_id,))))
+
+
 def last_page_id(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0])
+
+
+def last_cursor(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(cursor), 0) FROM pages").fetchone()[0])
+
+
+def kept_count(db: sqlite3.Connection) -> int:
+    row = db.execute("SELECT pages FROM kept WHERE topic = ?", (ALL_TOPICS,)).fetchone()
+    return 0 if row is None else int(row[0])
 
 
 def _stored(row: tuple[Any, ...]) -> Stored:
@@ -67,117 +89,94 @@ def _stored(row: tuple[Any, ...]) -> Stored:
     return Stored(page_id, url, bool(kept), _verdicts(verdicts), dropped, has_text, place, *facts)
 
 
-def save_page(
-    db: sqlite3.Connection, record: PageRecord, place: Place | None, earlier: Stored | None = None
-) -> int:
-    """Store a page, in place of its `earlier` download, and return its id."""
-    page, kept, key = record.page, record.kept, url_key(record.page.url)
-    step = step_to(db, key) or Step(page.url, None, 0)
-    was_exported = earlier is not None and earlier.has_text
-    _count(db, earlier, record.verdicts, kept)
-    page_id = db.execute(
-        f"""INSERT OR REPLACE INTO pages (id, key, url, parent, depth, cursor, status, kept, score,
-                verdicts, dropped, fetched_at, warc_file, warc_offset, title, language, published,
-                content_hash, text)
-            VALUES (?, ?, ?, ?, ?, {_NEXT_CURSOR}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            earlier and earlier.id,
-            key,
-            page.url,
-            step.parent,
-            step.depth,
-            "new" if kept else "unkept" if was_exported else None,
-            kept,
-            *_verdict_columns(record.verdicts),
-            record.dropped,
-            _timestamp(record.fetched_at),
-            *(place or (None, None)),
-            page.title,
-            page.language,
-            page.published,
-            _hash(page.text),
-            page.text if kept or was_exported else None,
-        ),
-    ).lastrowid
-    assert page_id is not None
-    return page_id
-
-
-def change_verdicts(
-    db: sqlite3.Connection, old: Stored, verdicts: dict[str, Verdict], restored: Page | None = None
-) -> None:
-    """Judge a stored page anew. One with no text is kept only if it has been `restored`."""
-    kept = is_kept(verdicts, old.dropped) and (old.has_text or restored is not None)
-    db.execute(
-        "UPDATE pages SET kept = ?, score = ?, verdicts = ? WHERE id = ?",
-        (kept, *_verdict_columns(verdicts), old.id),
-    )
-    if restored is not None:
-        update = "UPDATE pages SET text = ?, content_hash = ? WHERE id = ?"
-        db.execute(update, (restored.text, _hash(restored.text), old.id))
-    if _count(db, old, verdicts, kept):
-        status = "unkept" if not kept else "changed" if old.kept else "new"
-        update = f"UPDATE pages SET status = ?, cursor = {_NEXT_CURSOR} WHERE id = ?"
-        db.execute(update, (status, old.id))
-
-
-def _count(
-    db: sqlite3.Connection, old: Stored | None, verdicts: dict[str, Verdict], kept: bool
-) -> bool:
-    """Keep the counts of kept pages true, and return whether any has changed."""
-    before = {ALL_TOPICS, *_kept_by(old.verdicts)} if old and old.kept else set()
-    after = {ALL_TOPICS, *_kept_by(verdicts)} if kept else set()
-    db.executemany(
-        "INSERT INTO kept VALUES (?, ?) ON CONFLICT DO UPDATE SET pages = pages + excluded.pages",
-        [(topic, 1 if topic in after else -1) for topic in before ^ after],
-    )
-    return before != after
-
-
-def kept_count(db: sqlite3.Connection) -> int:
-    row = db.execute("SELECT pages FROM kept WHERE topic = ?", (ALL_TOPICS,)).fetchone()
-    return 0 if row is None else int(row[0])
-
-
 def stored_text(db: sqlite3.Connection, page: Stored) -> Page | None:
-    title, text = db.execute("SELECT title, text FROM pages WHERE id = ?", (page.id,)).fetchone()
+    (text,) = db.execute("SELECT text FROM pages WHERE id = ?", (page.id,)).fetchone()
     if text is None:
         return None
-    return Page(page.url, title, text, page.language, page.published, "utf-8", ())
+    return Page(page.url, page.title, text, page.language, page.published, "utf-8", ())
 
 
-def kept_pages(db: sqlite3.Connection, since: int | None = None) -> Iterator[Row]:
-    """Yield the kept pages; or with `since`, every later change, removals included."""
-    wanted = "kept" if since is None else "status IS NOT NULL"
-    for key, *described, verdicts, kept, version, content_hash, status, cursor in db.execute(
-        f"""SELECT key, url, title, text, language, published, fetched_at, verdicts, kept, version,
-                content_hash, status, cursor
-            FROM pages WHERE cursor > ? AND {wanted} ORDER BY cursor""",
+def kept_pages(
+    db: sqlite3.Connection,
+    since: int | None = None,
+    *,
+    copies: bool = False,
+    versions: bool = False,
+) -> Iterator[Row]:
+    """Yield the kept pages; or with `since`, every later change, removals included.
+
+    With `copies`, a duplicate is a page of its own. With `versions`, the old ones come before each.
+    """
+    if since is None:
+        wanted = "kept" if copies else "kept AND original IS NULL"
+    else:
+        wanted = "status IS NOT NULL" if copies else "exported"
+    for page_id, key, url, kept, original, status, cursor, *content in db.execute(
+        f"""SELECT id, key, url, kept, original, status, cursor, {_CONTENT} FROM pages
+            WHERE cursor > ? AND {wanted} ORDER BY cursor""",
         (since or 0,),
     ):
-        topics = _kept_by(_verdicts(verdicts)) if kept else {}
-        yield _row(key.hex(), *described, topics, version, content_hash, status, cursor)
+        row = _row(key, url, cursor, content) | {"status": status}
+        if not kept:
+            row["topics"] = {}
+        elif original and not copies:
+            row |= {"topics": {}, "status": "unkept"}
+        if kept:
+            row["duplicates"] = _other_addresses(db, page_id, original or page_id)
+        for media in row["media"]:
+            media["archived"] = _archived_at(db, media["url"])
+        if versions and row["version"] > 1:
+            yield from (old for old in old_versions(db, url) if old["cursor"] > (since or 0))
+        yield row
+
+
+def old_versions(db: sqlite3.Connection, url: str) -> list[Row]:
+    """Return what a page was before each change of its text, oldest first."""
+    key = url_key(url)
+    query = f"""SELECT cursor, {_CONTENT} FROM versions
+        WHERE page = (SELECT id FROM pages WHERE key = ?) ORDER BY version"""
+    return [_row(key, url, cursor, content) for cursor, *content in db.execute(query, (key,))]
+
+
+def _other_addresses(db: sqlite3.Connection, page_id: int, original: int) -> list[str]:
+    query = "SELECT url FROM pages WHERE (id = ?1 OR original = ?1) AND id != ?2 ORDER BY id"
+    return [url for (url,) in db.execute(query, (original, page_id))]
+
+
+def _archived_at(db: sqlite3.Connection, url: str) -> str | None:
+    query = "SELECT warc_file || '#' || warc_offset FROM attachments WHERE key = ?"
+    place: str | None = (db.execute(query, (url_key(url),)).fetchone() or [None])[0]
+    return place
 
 
 def new_row(record: PageRecord, cursor: int | None) -> Row:
-    """Return the row of a kept page as `save_page` stores it, with no look at the database."""
+    """Return the row of a kept page as far as it can be told with no look at the database."""
     page = record.page
-    described = (page.url, page.title, page.text, page.language, page.published)
-    when, topics = _timestamp(record.fetched_at), _kept_by(record.verdicts)
-    return _row(
-        url_key(page.url).hex(), *described, when, topics, 1, _hash(page.text), "new", cursor
-    )
+    described = (page.title, page.text, page.language, page.published, stamp(record.fetched_at))
+    content = (*described, json.dumps(record.verdicts), 1, hash_of(page.text), facts_of(page))
+    return _row(url_key(page.url), page.url, cursor, content)
 
 
-def last_cursor(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(cursor), 0) FROM pages").fetchone()[0])
+def _row(key: bytes, url: str, cursor: int | None, content: Any) -> Row:
+    *described, verdicts, version, content_hash, stored = content
+    status = "new" if version == 1 else "changed"
+    cells = (key.hex(), url, *described, kept_by(_verdicts(verdicts)), version, content_hash)
+    facts = FACTS | json.loads(stored)
+    facts["parts"] = list(facts["parts"])
+    facts["media"] = [
+        {"url": url, "kind": kind, "caption": caption, "archived": None}
+        for url, kind, caption in facts["media"]
+    ]
+    return dict(zip(FIELDS, (*cells, status, cursor, [], *facts.values()), strict=True))
 
 
-def _row(*cells: Any) -> Row:
-    return dict(zip(FIELDS, (*cells, []), strict=True))
+def facts_of(page: Page, **more: object) -> str:
+    found = {name: more.get(name, getattr(page, name, empty)) for name, empty in FACTS.items()}
+    own = {name: value for name, value in found.items() if value and value != FACTS[name]}
+    return json.dumps(own, ensure_ascii=False)
 
 
-def _kept_by(verdicts: Mapping[str, Verdict]) -> dict[str, float]:
+def kept_by(verdicts: Mapping[str, Verdict]) -> dict[str, float]:
     return {name: round(verdict.score, 4) for name, verdict in verdicts.items() if verdict.kept}
 
 
@@ -185,14 +184,9 @@ def _verdicts(text: str) -> dict[str, Verdict]:
     return {name: Verdict(*cells) for name, cells in json.loads(text).items()}
 
 
-def _verdict_columns(verdicts: dict[str, Verdict]) -> tuple[float | None, str]:
-    best = max((verdict.score for verdict in verdicts.values()), default=None)
-    return best, json.dumps(verdicts, ensure_ascii=False)
-
-
-def _timestamp(moment: datetime) -> str:
+def stamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _hash(text: str) -> str:
+def hash_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()

@@ -29,6 +29,7 @@ class PageRecord:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     dropped: str | None = None  # why it is not to be kept, whatever its verdicts
     capture: Capture | None = None
+    attached: bool = False  # --attachments asked for it, so it is archived whatever its verdicts
 
     @property
     def kept(self) -> bool:
@@ -37,7 +38,8 @@ class PageRecord:
     def belongs_in(self, archive: str) -> bool:
         """Whether `--archive` asks for this page."""
         near = not self.verdicts or any(verdict.borderline for verdict in self.verdicts.values())
-        return self.kept or archive == "all" or (archive == "borderline" and near)
+        wanted = archive == "all" or (archive == "borderline" and near)
+        return wanted or self.kept or self.attached
 
 
 def is_kept(verdicts: dict[str, Verdict], dropped: str | None) -> bool:

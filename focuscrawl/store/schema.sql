@@ -13,21 +13,109 @@ CREATE TABLE pages (
     depth INTEGER NOT NULL,
     cursor INTEGER NOT NULL UNIQUE,  -- moves to the end whenever the exported row changes
     version INTEGER NOT NULL DEFAULT 1,
-    status TEXT,                -- new, changed or unkept; NULL if it was never kept
-    kept INTEGER NOT NULL,
+    status TEXT,                -- new, changed, gone or unkept; NULL if it was never kept
+    kept INTEGER NOT NULL DEFAULT 0,
+    original INTEGER,           -- the page that it is a copy of; only kept pages have one
+    exported INTEGER NOT NULL DEFAULT 0,  -- it has been kept while it was no copy
     score REAL,                 -- the best of its topics'
     verdicts TEXT NOT NULL,     -- JSON: topic to [score, threshold, reason, veto]
     dropped TEXT,               -- why it is not kept, whatever its verdicts
     fetched_at TEXT NOT NULL,
     warc_file TEXT,
     warc_offset INTEGER,
-    title TEXT NOT NULL,
     language TEXT,
     published TEXT,
     content_hash TEXT NOT NULL,
+    title TEXT NOT NULL,
+    facts TEXT NOT NULL,        -- JSON: those of pages.FACTS that it has
     text TEXT                   -- only if it was ever kept; last, so that the rest reads quickly
 );
 CREATE INDEX pages_by_key ON pages (key);
+CREATE INDEX pages_by_original ON pages (original) WHERE original IS NOT NULL;
+
+-- What a kept page was before its text changed. The columns are those of `pages`.
+CREATE TABLE versions (
+    page INTEGER NOT NULL,      -- pages.id
+    version INTEGER NOT NULL,
+    cursor INTEGER NOT NULL,
+    verdicts TEXT NOT NULL,
+    fetched_at TEXT NOT NULL,
+    warc_file TEXT,
+    warc_offset INTEGER,
+    language TEXT,
+    published TEXT,
+    content_hash TEXT NOT NULL,
+    title TEXT NOT NULL,
+    facts TEXT NOT NULL,
+    text TEXT NOT NULL,
+    UNIQUE (page, version)
+);
+
+-- pages.likeness.Text.bands of the originals. A row may be stale, so each match is checked.
+CREATE TABLE bands (band INTEGER, page INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;
+
+-- The pages of articles that are split over several, each with its own share of the text.
+CREATE TABLE parts (
+    key BLOB PRIMARY KEY,
+    url TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    next BLOB,                  -- a key
+    text TEXT NOT NULL
+);
+CREATE INDEX parts_by_next ON parts (next);
+
+-- The files that --attachments asks for. The place is NULL until the file is downloaded.
+CREATE TABLE attachments (
+    key BLOB PRIMARY KEY,
+    page INTEGER NOT NULL,      -- pages.id of the first page that had it
+    warc_file TEXT,
+    warc_offset INTEGER
+) WITHOUT ROWID;
+
+-- When each page, sitemap and feed is to be visited again: links.revisits.History, and more.
+CREATE TABLE visits (
+    key BLOB PRIMARY KEY,
+    url TEXT NOT NULL,
+    due_at REAL,                -- NULL if only `recrawl --all` visits it
+    queued INTEGER NOT NULL DEFAULT 0,  -- it has been handed to the frontier
+    visited_at REAL,            -- NULL for a new link that a recrawl has yet to fetch
+    changes REAL NOT NULL DEFAULT 0,
+    watched REAL NOT NULL DEFAULT 0,
+    digest INTEGER,             -- of its text and links
+    memo TEXT,                  -- as in `urls`, which a Bloom filter empties
+    misses INTEGER NOT NULL DEFAULT 0,  -- visits in a row that found it missing
+    doubt INTEGER,              -- the digest of a suspect answer, which was held back
+    stale INTEGER NOT NULL DEFAULT 0    -- pages in a row with nothing new, on the way to here
+) WITHOUT ROWID;
+CREATE INDEX visits_due ON visits (queued, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX visits_doubted ON visits (doubt) WHERE doubt IS NOT NULL;
+
+-- The URLs whose last answer was a maintenance, challenge or login page.
+CREATE TABLE blocked (key BLOB PRIMARY KEY, origin TEXT NOT NULL, reason TEXT NOT NULL) WITHOUT ROWID;
+
+-- The budgets of links.traps. One whose balance is not above zero holds its URLs back.
+CREATE TABLE budgets (
+    name TEXT PRIMARY KEY,
+    balance REAL NOT NULL,
+    pages INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX budgets_spent ON budgets (pages) WHERE balance <= 0;
+
+CREATE TABLE held (budget TEXT, url TEXT, PRIMARY KEY (budget, url)) WITHOUT ROWID;
+
+-- Which domains have linked to which hosts, as a hash of the two.
+CREATE TABLE vouches (pair INTEGER PRIMARY KEY);
+
+-- Origins that have served the same text at the same path. `copy` is the one to be left alone.
+CREATE TABLE mirrors (
+    copy TEXT NOT NULL,
+    original TEXT NOT NULL,
+    alike INTEGER NOT NULL DEFAULT 0,
+    unlike INTEGER NOT NULL DEFAULT 0,
+    proven INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (copy, original)
+) WITHOUT ROWID;
+CREATE INDEX mirrors_by_original ON mirrors (original);
 
 -- Labels and `why` need these also when a Bloom filter has taken their rows from `urls`.
 CREATE TABLE redirects (

@@ -33,6 +33,15 @@ def redirect_of(db: sqlite3.Connection, url: str) -> str | None:
     return None if row is None else str(row[0])
 
 
+def has_moved(db: sqlite3.Connection, url: str) -> bool:
+    """Whether the URL's last answer was a redirect."""
+    return bool(db.execute("SELECT 1 FROM redirects WHERE key = ?", (url_key(url),)).fetchone())
+
+
+def forget_redirect(db: sqlite3.Connection, key: bytes) -> None:
+    db.execute("DELETE FROM redirects WHERE key = ?", (key,))
+
+
 def final_url(db: sqlite3.Connection, url: str) -> str:
     """Follow the redirects that the crawl has seen."""
     for _ in range(MAX_REDIRECTS + 1):

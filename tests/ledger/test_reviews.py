@@ -27,7 +27,7 @@ def test_an_edited_topic_keeps_other_pages(crawl, archive, fetches):
 
 
 def test_a_new_exclusion_unkeeps_a_page(crawl):
-    crawl.routes["/sky/7"] = page(f"{prose('sky')} Read your horoscope.")
+    crawl.routes["/sky/7"] = page(f"{prose('sky', 7)} Read your horoscope.")
     crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"')).run()
     cursor = crawl.cursor
     crawl.edit(topic=crawl.topic_file(f'keywords = "{SKY}"\nexclude = "horoscopes"'))

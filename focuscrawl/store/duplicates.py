@@ -1,0 +1,49 @@
+"""Finds the original of a page among the kept ones, at a cost that does not grow with the crawl."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+
+from focuscrawl.pages.likeness import Text
+from focuscrawl.pages.urls import host_of
+from focuscrawl.store.folder import read_meta
+from focuscrawl.store.trail import has_moved
+
+_PER_BAND = 4  # the newest pages that are taken from each band
+_COMPARED = 4
+
+
+def find_original(db: sqlite3.Connection, page_id: int, text: Text) -> int | None:
+    latest = (
+        f"SELECT page FROM bands WHERE band = ? AND page != ? ORDER BY 1 DESC LIMIT {_PER_BAND}"
+    )
+    votes = Counter(
+        other for band in text.bands for (other,) in db.execute(latest, (band, page_id))
+    )
+    query = "SELECT url, title, text FROM pages WHERE id = ? AND kept AND original IS NULL"
+    compared = 0
+    for other, _ in votes.most_common():
+        if row := db.execute(query, (other,)).fetchone():
+            if text.is_copy_of(Text(*row)):
+                return int(other)
+            if (compared := compared + 1) == _COMPARED:
+                break
+    return None
+
+
+def note_original(db: sqlite3.Connection, page_id: int, text: Text) -> None:
+    db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", [(b, page_id) for b in text.bands])
+
+
+def outranks(db: sqlite3.Connection, url: str, other: str) -> bool:
+    """Whether `url` is to be the original in the place of `other`, which came first."""
+    preferred = read_meta(db, "options", {}).get("prefer", ())
+    ours, theirs = ((has_moved(db, each), rank_of(each, preferred)) for each in (url, other))
+    return ours < theirs
+
+
+def rank_of(url: str, preferred: Sequence[str]) -> int:
+    """Return the place of the URL's domain in --prefer, or one beyond its end."""
+    host = f".{host_of(url)}"
+    ranks = (rank for rank, domain in enumerate(preferred) if host.endswith(f".{domain}"))
+    return next(ranks, len(preferred))

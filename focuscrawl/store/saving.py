@@ -1,0 +1,236 @@
+"""Every change to a stored page. Each ends in `_settle`, which keeps these true:
+
+1. A kept page is an original, or a copy of a kept original.
+2. The counts in `kept` are those of the originals.
+3. A page's cursor moves to the end whenever its exported row changes.
+"""
+
+import json
+import sqlite3
+
+from focuscrawl.pages.likeness import Text
+from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import url_key
+from focuscrawl.store import duplicates
+from focuscrawl.store.pages import (
+    ALL_TOPICS,
+    GONE,
+    Place,
+    Stored,
+    copies_of,
+    facts_of,
+    hash_of,
+    kept_by,
+    page_by_id,
+    stamp,
+)
+from focuscrawl.store.records import PageRecord, is_kept
+from focuscrawl.store.trail import Step, step_to
+from focuscrawl.topics.model import Verdict
+
+_NEXT_CURSOR = "(SELECT coalesce(max(cursor), 0) + 1 FROM pages)"
+_VERSIONED = """version, cursor, verdicts, fetched_at, warc_file, warc_offset, language, published,
+    content_hash, title, facts, text"""
+
+
+def save_page(
+    db: sqlite3.Connection,
+    record: PageRecord,
+    place: Place | None,
+    earlier: Stored | None = None,
+    parts: tuple[str, ...] = (),
+    is_download: bool = True,
+) -> int:
+    """Store a page and return its id. Only a new download of it makes a new version."""
+    page, key = record.page, url_key(record.page.url)
+    step = step_to(db, key) or Step(page.url, None, 0)
+    parent = step_to(db, step.parent) if step.parent and page.kind != "html" else None
+    has_text = record.kept or bool(earlier and earlier.has_text)
+    content = {
+        "url": page.url,
+        **_verdict_columns(record.verdicts),
+        "dropped": record.dropped,
+        "fetched_at": stamp(record.fetched_at),
+        "warc_file": place and place[0],
+        "warc_offset": place and place[1],
+        "language": page.language,
+        "published": page.published,
+        "content_hash": hash_of(page.text),
+        "title": page.title,
+        "facts": facts_of(page, parent=parent and parent.url, parts=parts) if has_text else "{}",
+        "text": page.text if has_text else None,
+    }
+    if earlier is None:
+        return _insert(db, key, step, content, record)
+    if is_download and (content["content_hash"], page.title) != (
+        earlier.content_hash,
+        earlier.title,
+    ):
+        _keep_version(db, earlier)
+    same = "SELECT 1 FROM pages WHERE id = ? AND (content_hash, title, facts, language, published)"
+    shown = [content[name] for name in ("content_hash", "title", "facts", "language", "published")]
+    rewritten = not db.execute(f"{same} IS (?, ?, ?, ?, ?)", (earlier.id, *shown)).fetchone()
+    _update(db, earlier.id, content)
+    _settle(db, earlier, record.kept, rewritten)
+    return earlier.id
+
+
+def _insert(
+    db: sqlite3.Connection, key: bytes, step: Step, content: dict[str, object], record: PageRecord
+) -> int:
+    """Most pages are written just once, so the row is made with its standing settled."""
+    page, kept = record.page, record.kept
+    text = Text(page.url, page.title, page.text)
+    original = duplicates.find_original(db, 0, text) if kept else None
+    columns = content | {"key": key, "parent": step.parent, "depth": step.depth}
+    if kept and original is None:
+        columns |= {"kept": True, "exported": True, "status": "new"}
+    page_id = db.execute(
+        f"""INSERT INTO pages (cursor, {", ".join(columns)})
+            VALUES ({_NEXT_CURSOR}{", ?" * len(columns)})""",
+        tuple(columns.values()),
+    ).lastrowid
+    assert page_id is not None
+    if original is not None:
+        _settle(db, page_by_id(db, page_id), kept, rewritten=True)
+    elif kept:
+        duplicates.note_original(db, page_id, text)
+        _count(db, set(), {ALL_TOPICS, *kept_by(record.verdicts)})
+    return page_id
+
+
+def change_verdicts(
+    db: sqlite3.Connection, old: Stored, verdicts: dict[str, Verdict], restored: Page | None = None
+) -> None:
+    """Judge a stored page anew. One with no text is kept only if it has been `restored`."""
+    old = page_by_id(db, old.id)  # a change to its original or copy may have reached it since
+    columns = _verdict_columns(verdicts)
+    if restored is not None:
+        columns |= {"text": restored.text, "content_hash": hash_of(restored.text)}
+        columns["facts"] = facts_of(restored)
+    _update(db, old.id, columns)
+    kept = is_kept(verdicts, old.dropped) and (old.has_text or restored is not None)
+    _settle(db, old, kept, rewritten=restored is not None)
+
+
+def drop_page(db: sqlite3.Connection, old: Stored, reason: str) -> None:
+    """Take a page out of the collection. Its text and versions stay."""
+    if old.dropped != reason:
+        _update(db, old.id, {"dropped": reason})
+        _settle(db, old, kept=False, rewritten=False)
+
+
+def extend_page(
+    db: sqlite3.Connection,
+    old: Stored,
+    text: str,
+    parts: tuple[str, ...],
+    verdicts: dict[str, Verdict],
+    is_version: bool,
+) -> None:
+    """Give the first page of an article the text of all its `parts`."""
+    kept, rewritten = is_kept(verdicts, old.dropped), hash_of(text) != old.content_hash
+    if rewritten and is_version:
+        _keep_version(db, old)
+    columns = _verdict_columns(verdicts) | {"content_hash": hash_of(text)}
+    _update(db, old.id, columns | ({"text": text} if kept or old.has_text else {}))
+    listed = "UPDATE pages SET facts = json_set(facts, '$.parts', json(?)) WHERE id = ?"
+    db.execute(listed, (json.dumps(parts, ensure_ascii=False), old.id))
+    _settle(db, old, kept, rewritten, is_news=is_version)
+
+
+def choose_originals(db: sqlite3.Connection) -> None:
+    """Apply a changed --prefer to the copies that are already known."""
+    for (page_id,) in db.execute("SELECT id FROM pages WHERE original IS NOT NULL").fetchall():
+        copy = page_by_id(db, page_id)
+        if copy.original is not None:
+            _attach(db, copy, page_by_id(db, copy.original))
+
+
+def _keep_version(db: sqlite3.Connection, old: Stored) -> None:
+    if old.has_text:
+        copy = f"INSERT INTO versions SELECT id, {_VERSIONED} FROM pages WHERE id = ?"
+        db.execute(copy, (old.id,))
+        db.execute("UPDATE pages SET version = version + 1 WHERE id = ?", (old.id,))
+
+
+def _settle(
+    db: sqlite3.Connection, old: Stored, kept: bool, rewritten: bool, is_news: bool = True
+) -> None:
+    """Bring the standing of a page, and of its copies, in line with its content and verdicts."""
+    if kept == old.kept and not (kept and rewritten):
+        _stand(db, old, kept, old.original, changed=False)
+        return
+    copies = copies_of(db, old.id)
+    query = "SELECT url, title, text FROM pages WHERE id = ?"
+    text = Text(*db.execute(query, (old.id,)).fetchone()) if kept else None
+    original = text and duplicates.find_original(db, old.id, text)
+    _stand(db, old, kept, original, changed=rewritten, is_news=is_news)
+    if original:
+        _attach(db, page_by_id(db, old.id), page_by_id(db, original))
+    elif text:
+        duplicates.note_original(db, old.id, text)
+    for copy in copies:  # each finds its original anew, or becomes one
+        _settle(db, page_by_id(db, copy.id), kept=True, rewritten=True, is_news=False)
+
+
+def _attach(db: sqlite3.Connection, copy: Stored, original: Stored) -> None:
+    """Let a copy change places with its original, if it is the better address."""
+    if not duplicates.outranks(db, copy.url, original.url):
+        return
+    _stand(db, copy, True, None, changed=False)
+    for other in (*copies_of(db, original.id), original):
+        _stand(db, other, True, copy.id, changed=False)
+    row = db.execute("SELECT url, title, text FROM pages WHERE id = ?", (copy.id,)).fetchone()
+    duplicates.note_original(db, copy.id, Text(*row))
+
+
+def _stand(
+    db: sqlite3.Connection,
+    old: Stored,
+    kept: bool,
+    original: int | None,
+    changed: bool,
+    is_news: bool = True,
+) -> None:
+    """`old` has the standing and the verdicts that were last counted."""
+    new = page_by_id(db, old.id)._replace(kept=kept, original=original)
+    _count(db, _counted_in(old), _counted_in(new))
+    changed = changed or kept_by(old.verdicts).keys() != kept_by(new.verdicts).keys()
+    if (kept, original) == (old.kept, old.original) and not (kept and changed):
+        return
+    if not kept:
+        status = "gone" if (new.dropped or "").startswith(GONE) else "unkept"
+    elif not old.kept or (old.original and not original):
+        status = "new"
+    else:
+        status = "changed" if changed and is_news else None
+    db.execute(
+        f"""UPDATE pages SET kept = ?, original = ?, exported = exported OR ?,
+                status = coalesce(?, status), cursor = {_NEXT_CURSOR} WHERE id = ?""",
+        (kept, original, kept and original is None, status, old.id),
+    )
+    if original != old.original:  # their lists of duplicates have changed
+        moved = f"UPDATE pages SET cursor = {_NEXT_CURSOR} WHERE id = ? AND kept"
+        db.executemany(moved, [(old.original,), (original,)])
+
+
+def _counted_in(page: Stored) -> set[str]:
+    return {ALL_TOPICS, *kept_by(page.verdicts)} if page.kept and not page.original else set()
+
+
+def _count(db: sqlite3.Connection, before: set[str], after: set[str]) -> None:
+    db.executemany(
+        "INSERT INTO kept VALUES (?, ?) ON CONFLICT DO UPDATE SET pages = pages + excluded.pages",
+        [(topic, 1 if topic in after else -1) for topic in before ^ after],
+    )
+
+
+def _update(db: sqlite3.Connection, page_id: int, columns: dict[str, object]) -> None:
+    names = ", ".join(f"{name} = ?" for name in columns)
+    db.execute(f"UPDATE pages SET {names} WHERE id = ?", (*columns.values(), page_id))
+
+
+def _verdict_columns(verdicts: dict[str, Verdict]) -> dict[str, object]:
+    best = max((verdict.score for verdict in verdicts.values()), default=None)
+    return {"score": best, "verdicts": json.dumps(verdicts, ensure_ascii=False)}
