@@ -1,12 +1,15 @@
 """Sorts a list of hits into subtopics. Labels are chosen first, so that each group has a good one.
 
-A label is a word, or two in a row, that some hits share and others lack. Rare words and words in
-titles weigh most. The best label takes its hits, and the next is chosen among those left.
+A label is a word, or two in a row, that some hits share and others lack. Words in titles weigh
+most, and those that are rare both in the language and in the collection. The best label takes its
+hits, and the next is chosen among those left.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+from tantivy import Searcher
 
 from focuscrawl.search.model import Group, Hit
 from focuscrawl.search.tokens import RUN, UNSPACED, fold, pieces_of
@@ -24,7 +27,7 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:\+\+)?|\S")
 Key = tuple[str, ...]
 
 
-def group_hits(hits: Sequence[Hit], asked: Iterable[str]) -> list[Group]:
+def group_hits(hits: Sequence[Hit], asked: Iterable[str], searcher: Searcher) -> list[Group]:
     """Each hit is in one group. Those that share nothing come last, with no label."""
     known = {piece for text in asked for piece in pieces_of(text)}
     holders: dict[Key, dict[int, float]] = defaultdict(dict)
@@ -36,11 +39,12 @@ def group_hits(hits: Sequence[Hit], asked: Iterable[str]) -> list[Group]:
                 spellings[key][spelling] += 1
     most = max(2, _LARGEST_SHARE * len(hits))
     worth = {
-        key: _rarity(key)
+        key: _rarity(key) * (1 - _share(key, searcher)) ** 2
         for key, places in holders.items()
         if 2 <= len(places) <= most and not all(_is_asked(piece, known) for piece in key)
     }
-    left, groups = set(range(len(hits))), []
+    left = set(range(len(hits)))
+    groups: list[Group] = []
     while len(groups) < MOST_GROUPS:
         gains = {
             key: rarity * sum(holders[key][place] for place in places)
@@ -65,6 +69,13 @@ def _rarity(key: Key) -> float:
     idf = load_idf()
     mean = sum(idf.get(piece, RAREST) for piece in key) / len(key)
     return mean * (_PAIR_WEIGHT if len(key) > 1 else 1)
+
+
+def _share(key: Key, searcher: Searcher) -> float:
+    """The share of the collection that may hold the label, by its rarest token."""
+    tokens = (piece[-2:] if RUN.match(piece) else piece for piece in key)
+    holders = min(searcher.doc_freq("text", token) for token in tokens)
+    return min(1.0, holders / searcher.num_docs)
 
 
 def _labels(text: str) -> Iterator[tuple[Key, str]]:

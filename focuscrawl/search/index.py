@@ -13,6 +13,7 @@ from focuscrawl.config.options import Options
 from focuscrawl.config.values import suggestion
 from focuscrawl.errors import CrawlError
 from focuscrawl.search.files import FOLDER_NAME, DamageError, damage_noticed
+from focuscrawl.search.groups import group_hits
 from focuscrawl.search.matching import Matcher
 from focuscrawl.search.model import FACETS, FILTERS, Hit, QueryError, Results
 from focuscrawl.search.query import And, Filter, Node, Or, parse
@@ -100,11 +101,8 @@ class SearchIndex:
                 for key, score in found
                 if (entry := current_entry(db, key))
             ]
-        grouped = []
-        if groups:
-            from focuscrawl.search.groups import group_hits
-
-            grouped = group_hits(hits, words)
+        with damage_noticed():
+            grouped = group_hits(hits, words, searcher) if groups else []
         return Results(total, hits, counts, grouped, list(widener.added), behind)
 
     def _topics_and_synonyms(self, db: sqlite3.Connection) -> tuple[list[str], Thesaurus]:
