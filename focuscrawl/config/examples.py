@@ -1,31 +1,61 @@
-"""Example pages that a user keeps as files."""
+"""Example pages as a user names them: a URL, a file or a folder of files."""
 
+import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from focuscrawl.config.textfile import expanded, read_text
 from focuscrawl.errors import CrawlError
 
 LONGEST = 30_000  # characters that are saved with the topic
+MOST_IN_FOLDER = 400
 _MARKUP = re.compile(rb"<(?:!doctype|html|head|body|p|div|title|h1|article)\b", re.IGNORECASE)
+
+
+class Found(NamedTuple):
+    urls: tuple[str, ...]  # they have yet to be fetched
+    texts: tuple[str, ...]
 
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
+def read_examples(name: str, folder: Path) -> Found:
+    """The names of files count from `folder`."""
+    from focuscrawl.config.addresses import seed_url  # on use, which keeps `--help` quick
+
+    path = folder / expanded(name)
+    if is_url(name) or not os.path.exists(path):  # noqa: PTH110 - a URL may be too long for Path
+        if url := seed_url(name):
+            return Found((url,), ())
+        problem = "not a valid URL" if is_url(name) else "no such file, and no URL"
+        raise CrawlError(f"{name!r}: {problem}")
+    if not path.is_dir():
+        return Found((), (example_text(path),))
+    files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+    if not 0 < len(files) <= MOST_IN_FOLDER:
+        raise CrawlError(f"{path}: holds {len(files):,} files; expected 1 to {MOST_IN_FOLDER}")
+    return Found((), tuple(map(example_text, files)))
+
+
 def example_text(path: Path) -> str:
-    """Return the title and main text of a saved page, or the text of a text file."""
+    """Return the title and main text of a saved page or document, or the text of a text file."""
     try:
         data = expanded(path).read_bytes()
     except OSError as error:
         raise CrawlError(f"{path}: cannot read it: {error.strerror}") from None
-    if data.startswith((b"%PDF", b"PK\x03\x04")):
-        raise CrawlError(f"{path}: an example has to be an HTML or text file")
-    if path.suffix.lower() in (".html", ".htm", ".xhtml") or _MARKUP.search(data[:4096]):
+    is_document = data.startswith((b"%PDF", b"PK\x03\x04"))
+    is_html = path.suffix.lower() in (".html", ".htm", ".xhtml") or _MARKUP.search(data[:4096])
+    if is_document or is_html:
         from focuscrawl.pages.analyze import analyze
+        from focuscrawl.pages.model import UnreadableError
 
-        page = analyze(data, expanded(path).resolve().as_uri())
+        try:
+            page = analyze(data, expanded(path).resolve().as_uri(), "text/html")
+        except UnreadableError as error:
+            raise CrawlError(f"{path}: cannot read it: {error}") from None
         text = f"{page.title}\n{page.text}"
     else:
         text = read_text(path)

@@ -1,21 +1,17 @@
 """Reads a seed list: lines of text, or a table with a column of URLs."""
 
-import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from focuscrawl.config.addresses import ANY_SCHEME, SCHEME, checked_seed, seed_url, split_addresses
+from focuscrawl.config.table import DELIMITERS, HEAD, Row, cells_of, delimiter_of, rows_of
 from focuscrawl.config.textfile import read_text
-from focuscrawl.errors import CrawlError
 
 logger = logging.getLogger(__name__)
 
-_DELIMITERS = "\t,;|，；"
-_HEAD = 50  # rows that are looked at for the header and the delimiter
 _URL_HEADING = re.compile(
     r"((seed|start|page|site|web)[ _-]?)?(url|uri|link|address)s?|seeds?|homepage|"
     r"(种子|网站|网页)?(网址|網址|链接|連結|url)(地址)?|种子",
@@ -24,24 +20,27 @@ _URL_HEADING = re.compile(
 _SITE_HEADING = re.compile(r"(web ?)?sites?|domains?|hosts?|网站|域名|地址", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)#.*|^\s*//(?:\s.*)?$")
 _BEFORE_URL = re.compile(r"^[^/]*?[(（\[\"'<:：=.\u4e00-\u9fff](?=https?://)", re.IGNORECASE)
-
-
-class _Row(NamedTuple):
-    place: str
-    cells: list[str]
+_PROSE = re.compile(r"\s|[^\0-\x7f]")  # seldom in a URL, often in a title or a note
 
 
 def read_list(path: Path) -> list[str]:
     lines = read_text(path).split("\n")
-    is_table = path.suffix.lower() in (".csv", ".tsv")
-    delimiter = max(_DELIMITERS, key=lambda mark: _fitness(lines[:_HEAD], mark))
-    if is_table or any(_is_header(_cells(line, delimiter), 2) for line in lines[:_HEAD]):
-        urls = list(_table(_rows(path, lines, delimiter), delimiter))
+    delimiter = delimiter_of(lines, lambda cells: _is_header(cells, 2), seed_url)
+    head = [cells_of(_COMMENT.sub("", line), delimiter) for line in lines[:HEAD]]
+    if path.suffix.lower() in (".csv", ".tsv") or _is_table(head):
+        urls = list(_table(rows_of(path, lines, delimiter), delimiter))
     else:
         urls = [url for at, line in enumerate(lines, 1) for url in _line(line, f"{path}:{at}")]
     if not urls:
         logger.warning("%s: holds no http or https URL", path)
     return urls
+
+
+def _is_table(rows: list[list[str]]) -> bool:
+    """Whether a text file has a header, or a name before each URL and a cell after it."""
+    listed = [cells for cells in rows if any(map(ANY_SCHEME.search, cells))]
+    framed = [c for c in listed if not ANY_SCHEME.search(c[0]) and any(map(SCHEME.match, c[1:-1]))]
+    return 0 < len(framed) == len(listed) or any(_is_header(cells, 2) for cells in rows)
 
 
 def _line(line: str, place: str) -> list[str]:
@@ -51,11 +50,22 @@ def _line(line: str, place: str) -> list[str]:
         return []
     if not any(map(ANY_SCHEME.match, words)) and not all(map(seed_url, words)):
         # A name among other words may be part of a title, so it needs a cell of its own.
-        cells = filter(seed_url, re.split(rf"[{_DELIMITERS}]|\s\s|^[-*•]\s|^\d+[.)、]\s", line))
+        cells = filter(seed_url, re.split(rf"[{DELIMITERS}]|\s\s|^[-*•]\s|^\d+[.)、]\s", line))
         return _seeds([next(cells, line)], place)
     # Beside a full URL, a bare name is the site's title, unless the line holds nothing else.
     sure = [word for word in words if ANY_SCHEME.match(word) or _is_plain_host(word, words)]
+    for word in sure:
+        if found := re.search(rf"{re.escape(word)}(?: +(\S+))?", line):
+            _doubt_tail(word, place, has_more=bool(found[1]) and found[1] not in sure)
     return _seeds(sure or words, place)
+
+
+def _doubt_tail(url: str, place: str, has_more: bool) -> None:
+    """Report a URL whose end may be a note that was set off by a comma."""
+    tail = re.search(rf"[{DELIMITERS}、][^/=]*$", url)
+    if tail and (has_more or _PROSE.search(tail[0])):
+        advice = "if it is a note, put a space before it"
+        logger.warning("%s: took %r for a part of the URL; %s", place, tail[0][:200], advice)
 
 
 def _is_plain_host(word: str, words: list[str]) -> bool:
@@ -82,75 +92,53 @@ def _seeds(words: list[str], place: str) -> list[str]:
     return urls
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:
-        return [line]
-    return [cell.strip() for cell in cells]
-
-
-def _fitness(lines: list[str], delimiter: str) -> tuple[bool, int]:
-    """A delimiter is likely if it sets a heading apart, or else if most rows have it."""
-    rows = [cells for line in lines if len(cells := _cells(line, delimiter)) > 1]
-    return any(_is_header(cells, 2) for cells in rows), len(rows)
-
-
 def _is_header(cells: list[str], least_width: int) -> bool:
     if len(cells) < least_width or any(ANY_SCHEME.search(cell) or seed_url(cell) for cell in cells):
         return False
     return any(_URL_HEADING.fullmatch(cell) or _SITE_HEADING.fullmatch(cell) for cell in cells)
 
 
-def _rows(path: Path, lines: list[str], delimiter: str) -> list[_Row]:
-    # A comment is blanked before parsing, since it may hold a lone quote. `#,url` is a header.
-    is_comment = re.compile(rf"\s*#(?!{re.escape(delimiter)})|sep=.$").match
-    texts = ("\n" if is_comment(line) else f"{line}\n" for line in lines)
-    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
-    rows, number = [], 1
-    try:
-        for cells in reader:
-            if reader.line_num == len(lines) > number and cells[-1].endswith("\n"):
-                raise CrawlError(f"{path}:{number}: a quote is opened and never closed")
-            if any(map(str.strip, cells)):
-                rows.append(_Row(f"{path}:{number}", [cell.strip() for cell in cells]))
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise CrawlError(f"{path}:{number}: broken CSV: {error}") from None
-    return rows
-
-
-def _table(rows: list[_Row], delimiter: str) -> Iterator[str]:
+def _table(rows: list[Row], delimiter: str) -> Iterator[str]:
     header, rows = _split_header(rows)
-    widths = Counter(len(row.cells) for row in rows if any(map(seed_url, row.cells)))
-    width = len(header) or max(widths, key=lambda size: (widths[size], -size), default=1)
     column = _url_column(header, rows)
+    width = len(header) or _usual_width(rows, column, delimiter)
     begun = bool(header)
-    for place, cells in rows:
-        if cells == header:
-            continue
+    for row in rows:
+        place, cells = row.place, row.cells
         sure = [cell for cell in cells if SCHEME.match(cell)]
         own = cells[column] if column < len(cells) else ""
         begun = begun or bool(sure or seed_url(own))
-        if not begun:  # a title, or a header in words that we do not know
+        if cells == header or not begun:  # a title, or a header in words that we do not know
             continue
-        if width == 1:  # with one column, a comma is part of the URL, quoted or not
-            texts = [delimiter.join(cells)]
-        elif header and any(cells[width:]) and _may_be_cut(own, delimiter):
+        if width == 1 and not row.text.lstrip().startswith('"'):
+            yield from _line(row.text, place)  # with one column, a comma may be part of the URL
+        elif any(cells[width:]) and _may_be_cut(row, column, delimiter):
             logger.warning("%s: skipped a row with too many cells; put its URL in quotes", place)
-            continue
-        elif header:
-            texts = [own] if own else []
         else:
-            texts = sure or [own]
-        words = [word for text in texts for word in _addresses_in(text)]
-        yield from _seeds(words or [delimiter.join(cells)], place)
+            texts = [own] if header else sure or [own]
+            words = [word for text in texts for word in _addresses_in(text)]
+            yield from _seeds(words or [delimiter.join(cells)], place)
 
 
-def _split_header(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
+def _usual_width(rows: list[Row], column: int, delimiter: str) -> int:
+    """Count the columns of a table with no header, and report it if they are in doubt."""
+    rows = [row for row in rows if any(map(seed_url, row.cells))]
+    doubtful = [row for row in rows if _may_be_cut(row, column, delimiter)]
+    # The rows whose URL plainly ends show how many cells there should be.
+    plain = [row for row in rows if not _may_be_cut(row, column, delimiter)]
+    widths = Counter(len(row.cells) for row in plain or rows)
+    width = max(widths, key=lambda size: (widths[size], -size), default=1)
+    if doubtful and not plain:
+        place, cells, _ = min(doubtful, key=lambda row: abs(len(row.cells) - width))
+        problem = f"with no header, {delimiter!r} is taken to end the URL {cells[column][:200]}"
+        logger.warning("%s: %s; add a header, or put the URLs in quotes", place, problem)
+    return width
+
+
+def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """Return the header and the rows below it. The last one counts: a title can look like one."""
     found = None
-    for index, row in enumerate(rows[:_HEAD]):
+    for index, row in enumerate(rows[:HEAD]):
         if _is_header(row.cells, 1):
             found = index
         elif any(map(SCHEME.match, row.cells)) or (
@@ -160,7 +148,7 @@ def _split_header(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
     return ([], rows) if found is None else (rows[found].cells, rows[found + 1 :])
 
 
-def _url_column(header: list[str], rows: list[_Row]) -> int:
+def _url_column(header: list[str], rows: list[Row]) -> int:
     votes: Counter[int] = Counter()
     for row in rows[:1000]:
         for index, cell in enumerate(row.cells):
@@ -170,8 +158,17 @@ def _url_column(header: list[str], rows: list[_Row]) -> int:
     return max(named or votes, key=votes.__getitem__, default=0)
 
 
-def _may_be_cut(url: str, delimiter: str) -> bool:
-    return delimiter != "\t" and "/" in ANY_SCHEME.sub("", url) and not url.endswith("/")
+def _may_be_cut(row: Row, column: int, delimiter: str) -> bool:
+    """Whether the cell after the row's URL could be the rest of that URL."""
+    url, after = [*row.cells[column : column + 2], "", ""][:2]
+    if delimiter == "\t" or not after or ANY_SCHEME.match(after):
+        return False
+    if f"{url}{delimiter}{after}" not in row.text:  # there are quotes, or a space
+        return False
+    if "?" in url or (delimiter == ";" and "=" in after):
+        return not re.search(r"\s", after)
+    is_complete = "/" not in ANY_SCHEME.sub("", url) or url.endswith(("/", ".html", ".htm"))
+    return not is_complete and not _PROSE.search(after)
 
 
 def _addresses_in(cell: str) -> list[str]:

@@ -11,7 +11,7 @@ from focuscrawl.errors import CrawlError
 
 def expanded(path: str | Path) -> Path:
     # Unlike Path.expanduser, this does not raise on the name of an unknown user.
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(path if "\0" in str(path) else os.path.expanduser(path))  # noqa: PTH111
 
 
 def is_file(name: str) -> bool:
@@ -25,6 +25,10 @@ def read_text(path: Path) -> str:
         data = expanded(path).read_bytes()
     except OSError as error:
         raise CrawlError(f"{path}: cannot read it: {error.strerror}") from None
+    except ValueError:
+        raise CrawlError(f"{str(path)!r} cannot be the name of a file") from None
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise CrawlError(f"{path}: not a text file but an Office file; save it as CSV or text")
     for encoding in _likely_encodings(data):
         try:
             text = data.decode(encoding)
@@ -40,6 +44,11 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
         return ("utf-16",)
     if data.count(0) > len(data) // 8:  # UTF-16 with no mark: ASCII has a zero in every pair
         return ("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be",)
+    for encoding in ("utf-16-le", "utf-16-be") if 0 in data else ():
+        # Chinese has few zeros, but its line ends give it away.
+        ends = re.findall("[\r\n]", data.decode(encoding, "replace"))
+        if 2 * len(ends) > len(re.findall(b"[\r\n]", data)):
+            return (encoding,)
     if _is_garbled_as_utf8(data):
         return ("gb2312", "utf-8")
     # Western accents stand alone among ASCII letters, and GBK would swallow the letter after each.

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +14,39 @@ from focuscrawl.errors import CrawlError
 T = TypeVar("T")
 
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+# Texts and comments, which stay as they are; then what a Chinese keyboard or a word processor
+# puts in place of TOML's marks, and keys, which TOML wants quoted unless they are ASCII.
+_PIECE = re.compile(
+    r'''(?s:"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5})|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*'''
+    r"""|[“”](?P<double>[^“”"\n]*)[“”]|[‘’](?P<single>[^‘’'\n]*)[‘’]"""
+    r"|(?<![\w-])(?P<key>[\w-]++)(?=[ \t]*[=＝])|(?P<mark>[^\w\0-\x7f])"
+)
+_PLAIN_MARKS = str.maketrans("，、＝［］【】｛｝\u00a0\u3000", ",,=[][]{}  ")
+_HINTS = {
+    "^```": "remove the Markdown fence",
+    r'"[^"]*\\': "a backslash needs 'single quotes' around its text",
+    "[“”‘’]": "TOML needs plain quotes, not full-width ones",
+    r"^\s*\w+\s*[:：]": "TOML puts = after a key",
+    r"^\s*\w+ \w[\w ]*=": "a key with a space in it needs quotes",
+    r"=[\s\[]*[^\W\d][^\"']*$": "a text needs quotes",
+    r"=\s*[\"'][^\"']*[\"']\s*,": "a list needs [brackets]",
+}
+
+
+def _plain(piece: re.Match[str]) -> str:
+    if piece["double"] is not None:
+        return f'"{piece["double"]}"'
+    if piece["single"] is not None:
+        return f"'{piece['single']}'"
+    if piece["key"] and not piece["key"].isascii():
+        return f'"{piece["key"]}"'
+    return piece[0].translate(_PLAIN_MARKS) if piece["mark"] else piece[0]
 
 
 class TomlFile:
     def __init__(self, path: Path, keys: Sequence[str]) -> None:
         self.path = path
-        self.text = read_text(path)
+        self.text = _PIECE.sub(_plain, read_text(path))
         self.data = self._parse()
         for key in self.data:
             if key not in keys:
@@ -33,12 +61,8 @@ class TomlFile:
             place = _TOML_PLACE.search(str(error))
             number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
             problem = _TOML_PLACE.sub("", str(error))
-            if re.search("[“”‘’，＝【】]", lines[number - 1]):
-                problem += "; TOML needs plain quotes, commas and brackets, not full-width ones"
-            elif re.search("[\u00a0\u3000]", lines[number - 1]):
-                problem += "; TOML needs plain spaces, not no-break or full-width ones"
-            elif lines[number - 1].startswith("```"):
-                problem += "; remove the Markdown fence"
+            hints = (hint for sign, hint in _HINTS.items() if re.search(sign, lines[number - 1]))
+            problem = "; ".join([problem, *islice(hints, 1)])
             raise CrawlError(f"{self.path}:{number}: broken TOML: {problem}") from None
 
     def value(self, key: str, read: Callable[[str], T]) -> T | None:

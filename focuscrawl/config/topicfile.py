@@ -1,18 +1,21 @@
 """Reads a topic file, and the files that it names. Paths count from the topic file's folder."""
 
+import logging
 import re
 from datetime import date
 from pathlib import Path
 
 from focuscrawl.config import values
-from focuscrawl.config.addresses import checked_seed, split_addresses
-from focuscrawl.config.examples import example_text, is_url
+from focuscrawl.config.examples import read_examples
+from focuscrawl.config.keywords import read_keywords, split_words
+from focuscrawl.config.seeds import read_seeds
 from focuscrawl.config.textfile import expanded, is_file
-from focuscrawl.config.thesaurus import read_thesaurus
+from focuscrawl.config.thesaurus import groups_with, read_thesaurus
 from focuscrawl.config.tomlfile import TomlFile
 from focuscrawl.errors import CrawlError
-from focuscrawl.pages.urls import normalize
 from focuscrawl.topics.model import Topic, Words
+
+logger = logging.getLogger(__name__)
 
 KEYS = (
     "name", "keywords", "seeds", "threshold", "max_pages", "weights", "synonyms", "require",
@@ -30,9 +33,10 @@ def read_topics(value: str) -> tuple[Topic, ...]:
 
 
 def _topic(file: TomlFile) -> Topic:
-    name, weights = _name(file), _weights(file)
+    name, listed = _name(file), _words(file, "keywords")
+    weights = _weights(file, listed)
     # Of two forms of one word the first counts, and that has to be the one with the weight.
-    keywords = tuple(dict.fromkeys((*weights, *_words(file, "keywords"))))
+    keywords = tuple(dict.fromkeys((*weights, *listed)))
     require, exclude = _groups(file, "require"), _words(file, "exclude")
     examples, example_texts = _examples(file, "examples")
     counter_examples, counter_example_texts = _examples(file, "counter_examples")
@@ -73,30 +77,27 @@ def _name(file: TomlFile) -> str:
     return name.strip()
 
 
-def _split(texts: list[str]) -> Words:
-    words = values.words(",".join(texts))
-    return tuple(word for word in words if any(character.isalnum() for character in word))
-
-
 def _words(file: TomlFile, key: str) -> Words:
-    return _split(file.texts(key))
+    return read_keywords(file.texts(key), file.place(key), _folder(file))
 
 
-def _weights(file: TomlFile) -> dict[str, float]:
+def _weights(file: TomlFile, keywords: Words) -> dict[str, float]:
     table = file.data.get("weights", {})
     if not isinstance(table, dict):
         raise file.error("weights", 'weights: expected a table, such as { "mutex" = 2 }')
-    for word, weight in table.items():
-        is_keyword = word in _words(file, "keywords") and type(weight) in (int, float)
-        if word in KEYS and not is_keyword:
+    weights = {}
+    for word, value in table.items():
+        is_number = re.fullmatch(r"-?\d+(\.\d+)?", str(value))
+        if word in KEYS and not (is_number and word in keywords):
             raise file.error(word, f"{word} stands under [weights]; move it above that line")
-        if type(weight) not in (int, float) or not 0 < weight <= 1000:
-            problem = f"the weight of {word!r} must be a number above 0 and up to 1000, unquoted"
-            problem += "; `exclude` rules words out" * (
-                type(weight) in (int, float) and weight <= 0
-            )
-            raise file.error("weights", problem, entry=word)
-    return {" ".join(word.split()): float(weight) for word, weight in table.items()}
+        if isinstance(value, dict):
+            raise file.error("weights", f"put quotes around the word that begins {word!r}", word)
+        if not is_number or not 0 < float(value) <= 1000:
+            problem = f"the weight of {word!r} must be a number above 0 and up to 1000"
+            hint = "; `exclude` rules words out" if is_number and float(value) <= 0 else ""
+            raise file.error("weights", problem + hint, entry=word)
+        weights |= dict.fromkeys(split_words([word]), float(value))
+    return weights
 
 
 def _groups(file: TomlFile, key: str) -> tuple[Words, ...]:
@@ -108,9 +109,12 @@ def _groups(file: TomlFile, key: str) -> tuple[Words, ...]:
         value = [
             [word, *(more if isinstance(more, list) else [more])] for word, more in value.items()
         ]
+    if key == "require" and isinstance(value, str) and len(split_words([value])) > 1:
+        forms = 'write ["a", "b"] to need both words, or [["a", "b"]] to need either'
+        raise file.error(key, f"require: one text with commas is ambiguous; {forms}")
     entries = value if isinstance(value, list) else [value]
     lists = [entry if isinstance(entry, list) else [entry] for entry in entries]
-    groups = [_split(texts) if all(isinstance(t, str) for t in texts) else () for texts in lists]
+    groups = [split_words(ts) if all(isinstance(t, str) for t in ts) else () for ts in lists]
     if not all(groups):
         raise file.error(key, f'{key}: expected groups of words, such as [["car", "汽车"]]')
     return tuple(groups)
@@ -121,18 +125,20 @@ def _synonyms(file: TomlFile, words: set[str]) -> tuple[Words, ...]:
     for group in _groups(file, "synonyms"):
         if len(group) > 1:
             groups.append(group)
-            continue
-        path = _beside(file, group[0])
-        if not is_file(str(path)):
+            if words and words.isdisjoint(group) and not groups_with(words, [group]):
+                problem = f"the synonyms {', '.join(group)} do nothing until one is a keyword"
+                logger.warning("%s: %s", file.place("synonyms", group[0]), problem)
+        elif is_file(str(path := _folder(file) / expanded(group[0]))):
+            groups += read_thesaurus(path, words)
+        else:
             problem = f'{group[0]!r} is no thesaurus file, nor a group such as [["car", "汽车"]]'
             raise file.error("synonyms", f"synonyms: {problem}")
-        groups += read_thesaurus(path, words)
     return tuple(groups)
 
 
 def _languages(file: TomlFile) -> Words:
     codes = []
-    for word in _words(file, "languages"):
+    for word in split_words(file.texts("languages")):
         code = _LANGUAGE.fullmatch(_LANGUAGE_NAMES.get(word.lower(), word.lower()))
         if code is None:
             raise file.error("languages", f"{word!r} is not a language code, such as zh or en")
@@ -149,25 +155,23 @@ def _day(text: str) -> str:
 
 
 def _seeds(file: TomlFile) -> Words:
-    parts = (part for text in file.texts("seeds") for part in split_addresses(text))
-    return tuple(filter(None, (checked_seed(part, file.place("seeds")) for part in parts)))
+    place, folder = file.place("seeds"), _folder(file)
+    return tuple(url for text in file.texts("seeds") for url in read_seeds(text, place, folder))
 
 
 def _examples(file: TomlFile, key: str) -> tuple[Words, Words]:
     """Return the URLs, which the crawl fetches, and the texts of the files."""
-    urls, texts = [], []
-    for entry in map(str.strip, file.texts(key)):
+    urls: list[str] = []
+    texts: list[str] = []
+    for entry in filter(None, map(str.strip, file.texts(key))):
         try:
-            if not is_url(entry):
-                texts.append(example_text(_beside(file, entry)))
-            elif url := normalize(entry):
-                urls.append(url)
-            else:
-                raise CrawlError(f"{entry!r} is not a valid URL")
+            found = read_examples(entry, _folder(file))
         except CrawlError as error:
             raise file.error(key, f"{key}: {error}", entry) from None
+        urls += found.urls
+        texts += found.texts
     return tuple(urls), tuple(texts)
 
 
-def _beside(file: TomlFile, name: str) -> Path:
-    return expanded(file.path).parent / expanded(name)
+def _folder(file: TomlFile) -> Path:
+    return expanded(file.path).parent

@@ -86,9 +86,11 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def keywords(text: str) -> tuple[str, ...]:
-    found = words(text)
-    if not any(character.isalnum() for word in found for character in word):
-        raise ValueError("expected keywords with commas between them")
+    from focuscrawl.config.keywords import read_keywords  # on use, which keeps `--help` quick
+
+    found = read_keywords([text], "--keywords")
+    if not found:
+        raise ValueError("expected keywords with commas between them, or a file of them")
     return found
 
 

@@ -131,3 +131,28 @@ def test_a_broken_file_is_refused(read):
         read("s.csv", f'name,url\n"A,{A}\nB,{B}\n')
     with pytest.raises(CrawlError, match="not a text file"):
         read("s.xlsx", "PK\3\4\0\0\0\0")
+
+
+@pytest.mark.parametrize("name", ["s.txt", "s.csv"])
+def test_a_table_with_no_header_never_cuts_a_url_in_silence(read, name, caplog):
+    assert read(name, f"A,{A},news\nOdd,{B}?ids=1,2,blog\nB,{B},a note\n") == (A, B)
+    assert f"{name}:2: skipped a row with too many cells" in caplog.text
+
+
+@pytest.mark.parametrize("text", [f"{B}?ids=1,2", f"B,{B},y\nC,{B}/c,d"])
+def test_a_table_in_which_no_url_plainly_ends_is_reported(read, text, caplog):
+    read("s.csv", text)
+    assert "s.csv:1: with no header, ',' is taken to end the URL" in caplog.text
+
+
+def test_one_column_with_no_header_keeps_the_commas_in_its_urls(read, caplog):
+    urls = (f"{B}?ids=1,2", f"{B}/Paris,_Texas", A)
+    assert read("s.csv", "\n".join(urls)) == urls
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["s.txt", "s.csv"])
+@pytest.mark.parametrize("note", [",备注", "，备注", ",The title"])
+def test_a_note_that_may_be_part_of_the_url_is_reported(read, name, note, caplog):
+    read(name, f"{A}\n{A}a.html\n{B}{note}\n")
+    assert f"{name}:3: took '{note.split()[0]}' for a part of the URL" in caplog.text

@@ -1,0 +1,123 @@
+from pathlib import Path
+
+import pytest
+
+from focuscrawl.config import values
+from focuscrawl.config.thesaurus import read_thesaurus
+from focuscrawl.errors import CrawlError
+
+WORDS = ("线程", "condition variable", "C#")
+CAR = ("car", "汽车", "轿车")
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(text, name="words.txt"):
+        (tmp_path / name).write_text(text, "utf-8")
+        return name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "value", ["线程、condition  variable，C#,", '["线程", "condition variable", "C#"]']
+)
+def test_typed_keywords_are_split_at_any_comma(value, caplog):
+    assert values.keywords(value) == WORDS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("w.txt", "# Threads, old\n\n线程\ncondition variable  # a note\nC#\n线程"),
+        ("w.txt", "关键词：线程、condition variable；C#"),
+        ("w.txt", "Keywords\n线程，condition variable\nC#"),
+        ("w.txt", "1. 线程\n2、condition variable\n3) C#"),
+        ("w.txt", '- 线程\n- "condition variable\n- C#'),
+        ("w.txt", "序号\t关键词\n1\t线程\n2\tcondition variable\n3\tC#"),
+        ("w.csv", "My list;;\n\nadded;keyword;note\n1;线程;a, b\n;;\n2;condition variable\n3;C#;x"),
+        ("w.csv", "中文关键词,English keyword\n线程,condition variable\n,C#"),
+    ],
+)
+def test_a_list_gives_its_keywords_alone(saved, name, text, caplog):
+    assert values.keywords(saved(text, name)) == WORDS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("words", [("996", "加班"), ("keyword", "ranking"), ("802.11", "wifi")])
+def test_keywords_that_look_like_numbering_or_a_header_stay(saved, words):
+    assert values.keywords(saved("、".join(words) + "\nmore")) == (*words, "more")
+    assert values.keywords(saved(",".join(words) + "\nmore")) == (*words, "more")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("线程,2\nmutex,1", r"w\.csv:1: 2 looks like a weight or a row number"),
+        ("keyword,note\na,b,c", r"w\.csv:2: has more cells than the header"),
+        ("# nothing\n", "holds no keyword"),
+        ("keywords\n", "holds no keyword"),
+    ],
+)
+def test_an_ambiguous_or_empty_list_is_refused(saved, text, message):
+    with pytest.raises(CrawlError, match=message):
+        values.keywords(saved(text, "w.csv"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("新能源汽车 补贴", "w.csv:1: '新能源汽车 补贴' is one phrase"),
+        ("cars\ncar AND policy", "w.csv:2: 'car AND policy' is taken as written"),
+        ("word,weight\ncar,2", "w.csv:1: weights are not read here"),
+        ("seo\nkeyword\nranking", "w.csv:2: took this for the header"),
+    ],
+)
+def test_a_doubtful_list_is_reported(saved, text, message, caplog):
+    assert values.keywords(saved(text, "w.csv"))
+    assert message in caplog.text
+
+
+def test_a_missing_list_is_never_silently_a_keyword(saved, caplog):
+    with pytest.raises(CrawlError, match=r"words\.txt: cannot read it"):
+        values.keywords("words.txt")
+    assert values.keywords("robots.txt,TCP/IP") == ("robots.txt", "TCP/IP")
+    assert "no file is named 'robots.txt'" in caplog.text
+    with pytest.raises(CrawlError, match="give topic files to --topic"):
+        values.keywords(saved('name = "t"', "t.toml"))
+
+
+def test_a_file_that_has_a_keywords_name_is_left_alone(saved):
+    assert values.keywords(saved("other", "python")) == ("python",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Cars, too\ncar, 汽车, 轿车  # a note\nbus, 公交",
+        "car：汽车、轿车",
+        "car => 汽车 轿车",
+        '"car"\t"汽车"\t"轿车"',
+        "Bo21A01= car 汽车 轿车\nBo21A02# car 卡车",
+        "Title,\nword,synonyms\ncar,汽车,轿车",
+    ],
+)
+def test_a_thesaurus_gives_the_groups_of_the_wanted_words(saved, text, caplog):
+    assert read_thesaurus(Path(saved(text)), ["Cars"]) == [CAR]
+    assert not caplog.text
+
+
+def test_a_thesaurus_column_of_notes_is_passed_over(saved, caplog):
+    path = Path(saved('status,word,synonyms\nchecked,car,"汽车,轿车"'))
+    assert read_thesaurus(path, ["car"]) == [CAR]
+    assert "words.txt:1: passed over the columns status" in caplog.text
+
+
+def test_a_thesaurus_that_is_of_no_use_is_reported(saved, caplog):
+    assert read_thesaurus(Path(saved("std::mutex, lock")), ["mutex"]) == []
+    assert "none of its lines holds a word of the topic" in caplog.text
+    with pytest.raises(CrawlError, match="has no line of synonyms"):
+        read_thesaurus(Path(saved("car automobile")), ["car"])
