@@ -2,6 +2,8 @@
 
 Every value may be text from a stranger's page, so none of it may change how a file is read: it
 cannot split a JSON line, run in a spreadsheet, or become XML markup.
+
+Given no fields, JSON Lines and XML write each row's own.
 """
 
 from __future__ import annotations
@@ -29,8 +31,8 @@ CUT_MARK = " [cut to fit a spreadsheet cell; JSONL and XML hold the whole text]"
 _REPLACEMENT = "\ufffd"
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"[\x85\u2028\u2029]")
-_NOT_CSV = re.compile(r"[\x00\ud800-\udfff]")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_CSV = re.compile(r"\x00")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # Spreadsheets may skip blank and invisible characters, and East Asian ones fold wide signs.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*[-=+@－＝＋＠﹣﹦﹢﹫−]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
@@ -40,7 +42,7 @@ _XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 def write_jsonl(rows: Iterable[Row], fields: Sequence[str], output: BinaryIO) -> None:
     for row in rows:
-        line = _json({name: row.get(name) for name in fields})
+        line = _json({name: row.get(name) for name in fields or row})
         output.write(f"{line}\n".encode())
 
 
@@ -63,16 +65,17 @@ def write_csv(rows: Iterable[Row], fields: Sequence[str], output: BinaryIO) -> N
         )
 
 
-def write_xml(rows: Iterable[Row], fields: Sequence[str], output: BinaryIO) -> None:
+def write_xml(
+    rows: Iterable[Row], fields: Sequence[str], output: BinaryIO, item: str = "page"
+) -> None:
     from lxml import etree
 
-    with etree.xmlfile(output, encoding="utf-8") as document:
-        document.write_declaration()
-        with document.element("pages"):
-            document.write("\n")
-            for row in rows:
-                document.write(xml_row("page", ((name, row.get(name)) for name in fields)), "\n")
-    output.write(b"\n")
+    # lxml's own stream writer would close the document after an error, so that it looked whole.
+    output.write(f"<?xml version='1.0' encoding='utf-8'?>\n<{item}s>\n".encode())
+    for row in rows:
+        element = xml_row(item, ((name, row.get(name)) for name in fields or row))
+        output.write(etree.tostring(element, encoding="utf-8") + b"\n")
+    output.write(f"</{item}s>\n".encode())
 
 
 WRITERS: dict[str, Callable[[Iterable[Row], Sequence[str], BinaryIO], None]] = {
@@ -88,7 +91,7 @@ def csv_cell(value: Any) -> str | int | float:
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    text = _NOT_CSV.sub(_REPLACEMENT, _text(value))
+    text = _NOT_CSV.sub(_REPLACEMENT, as_text(value))
     if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
         text = f"'{text}"
     units = text[: CELL_LIMIT + 1].encode("utf-16-le")
@@ -131,11 +134,12 @@ def _add(parent: _Element, tag: str, value: Any, **attributes: str) -> None:
 
 
 def _xml_text(value: Any) -> str:
-    return _NOT_XML.sub(_REPLACEMENT, _text(value))
+    return _NOT_XML.sub(_REPLACEMENT, as_text(value))
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else _json(value)
+def as_text(value: Any) -> str:
+    """Text that UTF-8 can hold; anything else as JSON."""
+    return _SURROGATE.sub(_REPLACEMENT, value) if isinstance(value, str) else _json(value)
 
 
 def _json(value: Any) -> str:
