@@ -24,7 +24,11 @@ _CHINESE = re.compile(
 _NEXT_LABEL = re.compile(
     r"\s?(?:来源|來源|时间|日期|发布|编辑|责任|浏览|点击|阅读|报道|摄影|\d{4}\D).*"
 )
-_NOBODY = ("佚名", "未知", "不详", "匿名", "admin")
+_NOBODY = re.compile(
+    r"\W*|\d+|佚名|未知|不详|匿名|admin(?:istrator)?|unknown|null|none|by|author"
+    r"|(?:https?:|www\.|@).*|\S+\.(?:com|cn|net|org)",
+    re.IGNORECASE,
+)
 _DATE_LABEL = re.compile(
     r"(?:[发發][布佈表](?:时间|時間|日期)|^日期|^date|\bpublished(?: on)?)[\s:：]+", re.IGNORECASE
 )
@@ -36,13 +40,18 @@ def author_in(line: str) -> str:
         return ""
     if not line.isascii() and (found := _CHINESE.search(line)):
         name = _NEXT_LABEL.sub("", found[1])
-        return "" if name in _NOBODY else name
+        return name if is_name(name) else ""
     if found := _ENGLISH.search(line):
         rest = line[found.end() :]
         if line.endswith(".") and len(rest.split()) > 2:  # By March the river had risen.
             return ""
         return _NOT_A_NAME.sub("", found[1] + rest)[: len(found[1])].rstrip(".,")
     return ""
+
+
+def is_name(text: str) -> bool:
+    """Say whether a claimed author is one, and not a placeholder or an address."""
+    return not _NOBODY.fullmatch(text)
 
 
 def date_in(line: str) -> str | None:

@@ -10,6 +10,7 @@ _MONTH = (
 )
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)"
+_LATE_DAY = r"(?P<day>1[3-9]|[23]\d)"
 _FORMS = [
     re.compile(form, re.IGNORECASE | re.ASCII)
     for form in (
@@ -18,22 +19,28 @@ _FORMS = [
         rf"\b(?P<month>{_MONTH})\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR}(?!\d)",
         rf"\b{_DAY}(?:st|nd|rd|th)?[ -](?P<month>{_MONTH})\.?,?[ -]{_YEAR}(?!\d)",
         rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)$",
+        # With the year last, only a day past the twelfth tells which is the month.
+        rf"(?<![\d./-]){_LATE_DAY}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark){_YEAR}(?!\d)",
+        rf"(?<![\d./-])(?P<month>\d\d?)(?P<mark>[-/]){_LATE_DAY}(?P=mark){_YEAR}(?!\d)",
     )
 ]
 _CLOCK = re.compile(
-    r"[T ]?(\d\d?):(\d\d)(?::(\d\d))?+(?:\.\d+)?+(?! ?[ap]\.?m|\d)"
+    r"[T ]?(\d\d?)[:：时](\d\d)(?::(\d\d))?+(?:\.\d+)?+(?! ?[ap]\.?m|\d)"
     r"(?: ?(Z|GMT|UTC|[+-](?:0\d|1[0-4]):?[0-5]\d)(?![\w+-]))?",
     re.IGNORECASE | re.ASCII,
 )
 _NUMERALS = re.compile(
     "([〇○零一二三四五六七八九]{4})年([一二三四五六七八九十]{1,2})月([一二三四五六七八九十]{1,3})日"
 )
+_REPUBLIC = re.compile(r"民[國国] ?([0-9]{2,3}) ?年")  # Taiwan counts years from 1912
 _DIGITS = str.maketrans("〇○零一二三四五六七八九０１２３４５６７８９", "0001234567890123456789")
 
 
 def find_date(text: str) -> str | None:
     """Return the first date in a short text as ISO 8601, with the time and zone that it gives."""
-    text = _NUMERALS.sub(_in_figures, text).translate(_DIGITS) if not text.isascii() else text
+    if not text.isascii():
+        text = _NUMERALS.sub(_in_figures, text).translate(_DIGITS)
+        text = _REPUBLIC.sub(lambda year: f"{int(year[1]) + 1911}年", text)
     matches = [found for form in _FORMS if (found := form.search(text))]
     if not matches:
         return None

@@ -4,7 +4,9 @@ A position is an index into `Markup.tags`. The patterns here read the letters of
 """
 
 import re
+import sys
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from focuscrawl.pages.hints import Hint
@@ -13,12 +15,12 @@ from focuscrawl.pages.parsing import Markup
 from focuscrawl.pages.tags import letters_of
 
 _ANCHOR = re.compile("[ah][^aAh]*")
-_ANCHOR_WITH_BLOCKS = re.compile("a[.xn]*+[^aAh]+")
-_HIDDEN = re.compile("[xh]")
-_NOTE = re.compile("n")
+_INLINE = ".xmletfiv"
+_ANCHOR_WITH_BLOCKS = re.compile(f"a[{_INLINE}]*+[^aAh]+")
+_HIDDEN = re.compile("[xhv]")
 _DATA_ROW = re.compile(r"r[^r0-5p\]R]*+R")
 # A block with no other inside it, or else any one tag that ends a line.
-_BOUNDARY = re.compile(r"[0-5dcrp](?:[.aAnxh]*+[\]DCRP])?|[\]DCRP|]")
+_BOUNDARY = re.compile(rf"[0-5bdcrp](?:[{_INLINE}aAh]*+[\]DCRP])?|[\]DCRP|]")
 _HINTS = {str(hint.value): hint for hint in Hint}
 _MAX_ROW_LENGTH = 600  # a longer table row is page layout, and not data
 
@@ -38,6 +40,7 @@ class Box:
 
     hint: Hint
     position: int
+    close: int  # position of its end tag
     first: int  # its range in `Layout.lines`
     end: int
 
@@ -51,11 +54,20 @@ class Layout(NamedTuple):
     lines: list[Line]
     boxes: list[Box]  # each comes after the boxes inside it
     anchors: list[tuple[int, int]]  # positions of their start and end tags
-    notes: list[int]  # positions of meta, base, frame and the like
+    letters: str
+
+    def positions(self, letters: str, start: int = 0, end: int = sys.maxsize) -> list[int]:
+        """Return the positions of the tags that have one of these letters."""
+        return [found.start() for found in _any_of(letters).finditer(self.letters, start, end)]
 
     def element(self, position: int) -> str:
         """Return the name of the element that starts at a position."""
         return self.tags[position][:20].partition(" ")[0]
+
+
+@cache
+def _any_of(letters: str) -> re.Pattern[str]:
+    return re.compile(f"[{letters}]")
 
 
 def lay_out(markup: Markup) -> Layout:
@@ -68,12 +80,11 @@ def lay_out(markup: Markup) -> Layout:
 
 def _lay_out(markup: Markup, letters: str, texts: list[str]) -> Layout:
     anchors = [anchor.span() for anchor in _ANCHOR.finditer(letters)]
-    notes = [note.start() for note in _NOTE.finditer(letters)]
-    layout = Layout(markup.tags, texts, [], [], anchors, notes)
+    layout = Layout(markup.tags, texts, [], [], anchors, letters)
 
     def keep_words_apart(run: re.Match[str]) -> None:
         for position, letter in enumerate(run[0], run.start()):
-            if letter not in ".aAxhn":
+            if letter not in _INLINE + "aAh":
                 texts[position] = " " + texts[position]
 
     def as_one_line(row: re.Match[str]) -> str:
@@ -138,13 +149,13 @@ def _fill(layout: Layout, letters: str) -> None:
                 first = len(lines)
                 add_line(raw, position, position, start)
                 if letter in "12345":
-                    boxes.append(Box(_HINTS[letter], position, first, len(lines)))
+                    boxes.append(Box(_HINTS[letter], position, start, first, len(lines)))
         elif letter in "]DCRP":
             opened, first = blocks.pop() if len(blocks) > 1 else blocks[0]
             in_pre -= letters[opened] == "p"
             if len(lines) > first + (letters[opened] not in "12345"):
                 hint = _HINTS.get(letters[opened], Hint.NONE)
-                boxes.append(Box(hint, opened, first, len(lines)))
+                boxes.append(Box(hint, opened, position, first, len(lines)))
         elif letter != "|":
             in_pre += letter == "p"
             blocks.append((position, len(lines)))

@@ -10,6 +10,7 @@ MAX_TITLE_LENGTH = 300
 MAX_ANCHOR_LENGTH = 150
 MAX_CONTEXT_LENGTH = 150
 MAX_AUTHOR_LENGTH = 200
+MAX_MEDIA = 500
 MAX_ANNOUNCED = 20  # feeds and sitemaps that one page of HTML may announce
 
 MAX_ENTRIES = 50_000  # of a sitemap or feed, as in the sitemap protocol

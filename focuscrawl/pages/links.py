@@ -1,52 +1,45 @@
 """The links of a page, as a browser finds them, each with the words around it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 
 from focuscrawl.pages.layout import Layout, Line
-from focuscrawl.pages.limits import MAX_ANCHOR_LENGTH, MAX_ANNOUNCED, MAX_CONTEXT_LENGTH, MAX_LINKS
+from focuscrawl.pages.limits import MAX_ANCHOR_LENGTH, MAX_CONTEXT_LENGTH, MAX_LINKS
 from focuscrawl.pages.markup import attribute, one_line, unescape
 from focuscrawl.pages.model import Link
 from focuscrawl.pages.parsing import Markup
-from focuscrawl.pages.redirects import refresh_target, script_targets
-from focuscrawl.pages.urls import Resolver, normalize
+from focuscrawl.pages.redirects import Redirect, clicked_address
+from focuscrawl.pages.urls import Resolver, origin_of
 
 _REACH = 30  # tags on either side of an anchor that its context may come from
-_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-
-
-def page_resolver(layout: Layout, url: str, encoding: str) -> Resolver:
-    """Return what makes the page's addresses absolute."""
-    return Resolver(_base(layout, normalize(url)), encoding)
-
-
-def find_listings(layout: Layout, resolver: Resolver) -> tuple[str, ...]:
-    """Return the feeds and sitemaps that the page's `link` elements announce."""
-    found = []
-    for position in layout.notes:
-        if (tag := layout.tags[position]).startswith("link "):
-            relations = attribute(tag, "rel").lower().split()
-            is_feed = attribute(tag, "type").lower().lstrip().startswith(_FEED_TYPES)
-            if (is_feed and "alternate" in relations) or {"sitemap", "feed"} & {*relations}:
-                found.append(resolver.resolve(attribute(tag, "href") or "about:"))
-    return tuple(dict.fromkeys(filter(None, found)))[:MAX_ANNOUNCED]
 
 
 def find_links(
-    markup: Markup, layout: Layout, main: list[bool], url: str, resolver: Resolver
+    markup: Markup,
+    layout: Layout,
+    main: list[bool],
+    redirects: list[Redirect],
+    itself: str | None,
+    resolver: Resolver,
 ) -> list[Link]:
     """Return the links in document order, each URL once, and at most one more than the limit.
 
-    `main` says of each line whether it is main text.
+    `main` says of each line whether it is main text, and `itself` is the page's normalised URL.
     """
-    itself = normalize(url)
+    own_site = f"{origin_of(itself)}/" if itself else "/"
     resolve = resolver.resolve
     lines = layout.lines
     line_ends = [line.end for line in lines]
     links: dict[str, Link] = {}
-    for start, end, href in sorted(_references(markup, layout)):
+    for start, end, href in _references(layout, redirects):
         target = resolve(href)
+        if target is None and href.startswith("javascript:"):
+            target = resolve(clicked_address(href) or "about:")
         if target is None or target == itself:
+            continue
+        tag = layout.tags[start]
+        vouched = ' rel="' not in tag or "nofollow" not in attribute(tag, "rel").lower()
+        # A site may keep robots from its own pages. Of another's it can only withhold its word.
+        if not vouched and target.startswith(own_site):
             continue
         earlier = links.get(target)
         anchor = _anchor(markup, layout, start, end)
@@ -55,44 +48,25 @@ def find_links(
             if earlier and earlier.in_main_text and anchor in earlier.anchor:
                 continue
             context = _context(layout, lines[index], start, end, anchor)
-            link = Link(target, anchor, context, main[index])
+            link = Link(target, anchor, context, vouched and main[index])
         else:
             # A link on no line, such as a picture, is in the main text if that lies around it.
             between = 0 < index < len(main) and main[index - 1] and main[index]
-            link = Link(target, anchor, anchor, between)
+            link = Link(target, anchor, anchor, vouched and between)
         links[target] = _merged(earlier, link) if earlier else link
         if len(links) > MAX_LINKS:
             break
     return list(links.values())
 
 
-def _base(layout: Layout, url: str | None) -> str | None:
-    for position in layout.notes:
-        tag = layout.tags[position]
-        if tag.startswith("base ") and ' href="' in tag:
-            return normalize(attribute(tag, "href"), url) or url
-    return url
-
-
-def _references(markup: Markup, layout: Layout) -> list[tuple[int, int, str]]:
+def _references(layout: Layout, redirects: list[Redirect]) -> list[tuple[int, int, str]]:
     """Return each address as written, after the positions of its element's start and end."""
     tags = layout.tags
     found = [(start, end, attribute(tags[start], "href")) for start, end in layout.anchors]
-    return [*found, *((at, at, href) for at, href in _textless(markup, layout) if href)]
-
-
-def _textless(markup: Markup, layout: Layout) -> Iterator[tuple[int, str]]:
-    for position in layout.notes:
-        tag = layout.tags[position]
-        if tag.startswith("meta "):
-            yield position, refresh_target(tag)
-        elif tag.startswith("area "):
-            yield position, attribute(tag, "href")
-        elif tag.startswith(("frame ", "iframe ")):
-            yield position, attribute(tag, "src")
-    for tag, script in markup.scripts:
-        for target in script_targets(tag, script):
-            yield len(layout.tags) - 1, target
+    for at in layout.positions("f"):
+        if href := attribute(tags[at], "href" if tags[at].startswith("area") else "src"):
+            found.append((at, at, href))
+    return sorted(found + [(at, at, href) for at, href, _ in redirects])
 
 
 def _anchor(markup: Markup, layout: Layout, start: int, end: int) -> str:

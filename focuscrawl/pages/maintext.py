@@ -31,6 +31,7 @@ _BONUS = {Hint.BODY: 1.4, Hint.CONTENT: 1.03}
 _PARTS = frozenset(("p", "pre", "table", "tr", "ul", "ol", "li", "dl", "dd", "blockquote"))
 _FLOW = frozenset(("p", "pre", "h2", "h3", "h4", "h5", "h6"))
 _POST = re.compile(r"post|reply|message|floor|answer|comment", re.IGNORECASE)
+_FRONT = 10  # lines between a headline and its text
 _MAX_GROWTH = 12  # levels
 
 
@@ -39,6 +40,8 @@ class MainText(NamedTuple):
 
     text: list[bool]
     region: list[bool]  # the same, and the lists of links within or just after it
+    span: range  # the positions of the tags of the content, from its headline if that is close
+    only_furniture: bool  # the text is menus and footers, for want of anything else
 
 
 def find_main_text(layout: Layout, headline: int | None) -> MainText:
@@ -49,18 +52,22 @@ def find_main_text(layout: Layout, headline: int | None) -> MainText:
     prose = [size * size / (size + _LABEL) for size in plain]
     weights = [amount + 0.1 * size for amount, size in zip(prose, sizes, strict=True)]
     region = without_furniture(layout, weights, headline)
-    if True not in region:
+    only_furniture = True not in region
+    if only_furniture:
         region = [True] * len(lines)
     worth = _worth(layout, sizes, prose, region)
+    span = range(len(layout.tags))
     if box := _best_box(layout, worth, headline):
         box = _grown(layout, box, worth, region, headline)
+        close_by = headline is not None and 0 < box.first - headline <= _FRONT
+        span = range(lines[headline or 0].start if close_by else box.position, box.close)
         region[: box.first] = [False] * box.first
         region[box.end :] = [False] * (len(lines) - box.end)
     text = trim(layout, region, sizes, headline)
     if True not in text:
-        return MainText(region, region)
+        return MainText(region, region, span, only_furniture)
     start = text.index(True)
-    return MainText(text, [False] * start + region[start:])
+    return MainText(text, [False] * start + region[start:], span, only_furniture)
 
 
 def _worth(layout: Layout, sizes: list[int], prose: list[float], kept: list[bool]) -> list[float]:

@@ -28,13 +28,13 @@ def read_metadata(markup: Markup, layout: Layout) -> Metadata:
     """Gather the page's claims about itself."""
     meta: dict[str, str] = {}
     wishes: list[str] = []
-    for position in layout.notes:
-        if (tag := layout.tags[position]).startswith("meta "):
-            for name in map(str.lower, _NAME.findall(tag)):
-                content = attribute(tag, "content")
-                meta.setdefault(name, content)
-                if name.strip() in _ROBOTS:
-                    wishes.append(content)
+    for position in layout.positions("m"):
+        tag = layout.tags[position]
+        for name in map(str.lower, _NAME.findall(tag)):
+            content = attribute(tag, "content")
+            meta.setdefault(name, content)
+            if name.strip() in _ROBOTS:
+                wishes.append(content)
     noindex, nofollow = robots_directives(wishes, _ROBOTS[1])
     title, headline = _title(markup, layout, meta)
     return Metadata(

@@ -1,8 +1,8 @@
 """When a page says that it was published. Any other date on it is left alone."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from focuscrawl.pages.dates import find_date
 from focuscrawl.pages.layout import Layout
@@ -17,9 +17,9 @@ _META_NAMES = """article:published_time datepublished og:published_time og:artic
 _VAGUE_META_NAMES = ("dc.date", "dcterms.date", "dcterms.created", "date")
 _JSON_LD = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
 
-_YEAR = re.compile(r"(?:19|20|２０)\d\d|[〇○零].{1,2}年")
+_YEAR = re.compile(r"(?:19|20|２０)\d\d|[〇○零].{1,2}年|民[國国]")
 _LABEL = re.compile(
-    r"(?:[发發][布佈表稿](?:时间|時間|日期|于|於)"
+    r"(?:(?:[发發][布佈表稿帖文]|刊登|公开)(?:时间|時間|日期|于|於)"
     r"|\b(?:published|posted|publication date)\b(?: on| at| date)?)[\s:：]*",
     re.IGNORECASE,
 )
@@ -36,30 +36,49 @@ _MAX_LINE = 160  # a longer line is prose, whose dates are those of events
 _NEAR = 8  # lines from the headline or the start of the main text
 
 
-def find_published(markup: Markup, layout: Layout, about: Metadata, main: list[bool]) -> str | None:
-    """Return the publication date in ISO 8601, or None. `main` marks the main text's lines."""
-    dates = (find_date(claim[:_MAX_LINE]) for claim in _claims(markup, layout, about, main))
+class Places(NamedTuple):
+    """The short lines where a byline may stand."""
+
+    headline: int  # or else the first line of the main text
+    top: list[int]
+    bottom: list[int]
+
+
+def byline_places(layout: Layout, headline: int | None, main: list[bool]) -> Places:
+    """`main` marks the main text's lines."""
+    if True not in main:
+        return Places(0, [], [])
+    first, last = main.index(True), len(main) - 1 - main[::-1].index(True)
+    headline = first if headline is None else headline
+    top = [*range(headline + 1, headline + _NEAR), *range(headline, headline - 3, -1)]
+    return Places(
+        headline,
+        _short_lines(layout, [*top, *range(first - _NEAR, first + 3)]),
+        _short_lines(layout, [*range(last - 1, last + 4)]),
+    )
+
+
+def find_published(markup: Markup, layout: Layout, about: Metadata, places: Places) -> str | None:
+    """Return the publication date in ISO 8601, or None."""
+    dates = (find_date(claim[:_MAX_LINE]) for claim in _claims(markup, layout, about, places))
     return next(filter(None, dates), None)
 
 
-def _claims(markup: Markup, layout: Layout, about: Metadata, main: list[bool]) -> Iterator[str]:
+def _claims(markup: Markup, layout: Layout, about: Metadata, places: Places) -> Iterator[str]:
     """Yield the texts that may hold the date, the most trustworthy first."""
     yield from (about.meta[name] for name in _META_NAMES.split() if name in about.meta)
     for tag, script in markup.scripts:
         if "ld+json" in tag and (found := _JSON_LD.search(script)):
             yield found[1].replace("\\/", "/")
-    if True in main:
-        first, last = main.index(True), len(main) - 1 - main[::-1].index(True)
-        headline = first if about.headline is None else about.headline
-        top = [*range(headline + 1, headline + _NEAR), *range(headline, headline - 3, -1)]
-        top = _short_lines(layout, [*top, *range(first - _NEAR, first + 3)])
-        dated = [n for n in top if _YEAR.search(layout.lines[n].text)]
-        # A list of other pages has a date for each of them.
-        if sum(n > headline and layout.lines[n].linked > 0.3 for n in dated) < 2:
-            yield from _labelled(layout, dated + _short_lines(layout, [*range(last - 1, last + 4)]))
+    headline, top, bottom = places
+    dated = [n for n in top if _YEAR.search(layout.lines[n].text)]
+    # A list of other pages has a date for each of them.
+    if sum(n > headline and layout.lines[n].linked > 0.3 for n in dated) < 2:
+        yield from _labelled(layout, dated + bottom)
+        if "t" in layout.letters:
             yield from _time_elements(layout, top)
-            if not any(_PLACE.search(layout.lines[n].text) for n in top):
-                yield from _bylines(layout, dated, about.headline)
+        if dated and not any(_PLACE.search(layout.lines[n].text) for n in top):
+            yield from _bylines(layout, dated, about.headline)
     yield from (about.meta[name] for name in _VAGUE_META_NAMES if name in about.meta)
 
 
@@ -84,11 +103,9 @@ def _labelled(layout: Layout, numbers: list[int]) -> Iterator[str]:
 
 
 def _time_elements(layout: Layout, numbers: list[int]) -> Iterator[str]:
-    notes = layout.notes
     for line in (layout.lines[n] for n in numbers):
-        for position in notes[bisect_left(notes, line.start) : bisect_left(notes, line.end)]:
-            if not (tag := layout.tags[position]).startswith("time "):
-                continue
+        for position in layout.positions("t", line.start, line.end):
+            tag = layout.tags[position]
             before = "".join(layout.texts[max(line.start, position - 3) : position + 1])
             in_prose = len(line.text) > 30 and line.text.endswith((".", "。"))
             if "pub" in tag.lower() or not (in_prose or _OTHER_DATE.search(before + tag)):

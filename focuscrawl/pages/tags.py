@@ -2,30 +2,43 @@
 
 .     means nothing for layout         a A   start and end of a link
 x     starts a hidden inline element   h     starts a link that is hidden
-|     line break                       n     note: names a link or describes the page
+|     line break                       b     starts the body
+m     `meta`                           l e   `link` that may matter, and `base`
+t     `time`                           f     frame or `area`
+i     picture or other embedded file   v     starts a video or a sound, whose text is hidden
 d D   plain `div`                      c C   plain table cell
 r R   plain table row                  p P   preformatted text
 0-5   starts another block, or one of those above that has a hint; the digit is its `Hint`
 ]     ends another block
 """
 
+import re
+
 from focuscrawl.pages.hints import block_hint, is_hidden_inline
 
-_BLOCKS = """address article aside blockquote body caption center dd details dialog dir dl dt
+_BLOCKS = """address article aside blockquote caption center dd details dialog dir dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup html legend li
     main marquee menu nav noscript ol p section summary table ul"""
-_VOID = "basefont bgsound col embed img input keygen param source track wbr"
+_VOID = "basefont bgsound col input keygen param track wbr"
 _PAIRS = {
     **dict.fromkeys(_BLOCKS.split(), "0]"),
     **dict.fromkeys(_VOID.split(), ".."),
-    **dict.fromkeys(("area", "base", "frame", "iframe", "link", "meta", "time"), "n."),
+    **dict.fromkeys(("area", "frame", "iframe"), "f."),
+    **dict.fromkeys(("img", "amp-img", "source", "embed", "object"), "i."),
+    **dict.fromkeys(("video", "audio"), "v."),
     **dict.fromkeys(("td", "th"), "cC"),
     **dict.fromkeys(("br", "hr"), "|."),
     **dict.fromkeys(("pre", "listing"), "pP"),
     "a": "aA",
+    "base": "e.",
+    "body": "b]",
+    "link": "l.",
+    "meta": "m.",
+    "time": "t.",
     "div": "dD",
     "tr": "rR",
 }
+_TELLING_LINK = re.compile("canonical|alternate|sitemap|feed")
 _MAX_REMEMBERED = 20_000
 _MAX_REMEMBERED_LENGTH = 200
 
@@ -46,6 +59,8 @@ class _Letters(dict[str, str]):
                 letter = "."
             elif is_hidden_inline(name, tag):
                 letter = "h"
+        elif letter == "l":
+            letter = "l" if _TELLING_LINK.search(tag.lower()) else "."
         elif letter in "0dcr" and (hint := block_hint(name, attributes and tag)):
             letter = "012345"[hint]
         if len(tag) <= _MAX_REMEMBERED_LENGTH:

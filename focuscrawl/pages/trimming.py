@@ -17,6 +17,8 @@ _BYLINE = re.compile(
 _NOTICE = re.compile(
     r"\W*(?:advertisement|sponsored|share(?: this\b.*)?|loading\W*|image \d+ of \d+"
     r"|广告|分享到?\W*)$"
+    r"|(?=.*?(?:[上下]一[页頁]|[Nn]ext|Prev|^Pages?:? \d))"  # a pager
+    r"(?:[\W\d第共页頁]|[上下]一|首|尾|末|next|prev(?:ious)?|pages?|of|first|last){6,80}+$"
     r"|\W*(?:read more|read also|also read|related(?: \w+)?|tags|(?:image|photo) (?:credit|source)"
     r"|责任编辑|责编|编辑|免责声明|特别声明|上一篇|下一篇|相关阅读)\s?[:：]",
     re.IGNORECASE,

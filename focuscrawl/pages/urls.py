@@ -9,6 +9,7 @@ from ada_url import join_url
 
 from focuscrawl.pages.charsets import CODECS
 from focuscrawl.pages.limits import MAX_URL_LENGTH
+from focuscrawl.pages.tracking import without_tracking
 
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -86,9 +87,11 @@ def host_of(url: str) -> str:
 
 
 def url_key(url: str) -> bytes:
-    """Return 16 bytes that are equal for spellings of one normalised URL."""
+    """Return 16 bytes that are equal for spellings of one normalised URL, whoever asks for it."""
     if "%" in url:
         url = _ESCAPE.sub(_plain_escape, url)
+    if "?" in url or "=" in url or "/(" in url:
+        url = without_tracking(url)
     return blake2b(url.encode(), digest_size=16).digest()
 
 

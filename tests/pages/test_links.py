@@ -38,6 +38,8 @@ def paths(html):
         ("<meta http-equiv=refresh content=300>", []),
         ("<script>window.location.href = '/moved';</script>", ["/moved"]),
         ('<script>top.location.assign("\\/moved")</script>', ["/moved"]),
+        ("<a href=\"javascript:window.open('/pop', 'w')\">x</a>", ["/pop"]),
+        ("<a href=//例子.test/>x</a>", ["http://xn--fsqu00a.test/"]),
         ("<script>location.href = '/item/' + id</script>", []),
         ("<script>var location = 'Oslo'; shop.location = 'Bergen'</script>", []),
         ("<script>if (location.href == '/here') stop()</script>", []),
@@ -95,3 +97,12 @@ def test_links_know_whether_they_are_in_the_main_text():
     )
     assert [link.in_main_text for link in found] == [False, True, True, False]
     assert "Ferries sail." in found[1].context
+
+
+def test_nofollow_bars_a_sites_own_page_and_only_demotes_anothers():
+    found = links(
+        f"<p>{FILLER * 3}<a rel=NoFollow href=/sort>a</a>"
+        "<a rel='ugc nofollow' href=//far.test>b</a>"
+        "<a rel=nofollow href=/both>c</a> <a href=/both>d</a></p>"
+    )
+    assert [(link.anchor, link.in_main_text) for link in found] == [("b", False), ("d", True)]

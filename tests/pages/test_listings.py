@@ -61,7 +61,8 @@ def test_an_index_lists_sitemaps():
         '<rdf:RDF><channel><title>港口</title></channel><item rdf:about="/n/1"><title>潮汐</title>'
         "<description>五月的 潮位</description></item></rdf:RDF>",
         '<feed xml:base="/n/"><title>港口</title><entry><source><title>别处</title>'
-        '<link href="/no"/></source><link rel="edit" href="/no"/><link href="1"/><title>潮汐</title>'
+        '<link href="/no"/></source><link rel="edit" href="/no"/><link href="1"/>'
+        "<title>潮汐</title>"
         '<content type="xhtml"><div>五月的<br/>潮位</div></content></entry></feed>',
     ],
     ids=["rss", "guid", "rdf", "atom"],

@@ -66,6 +66,9 @@ def test_language(lang, text, language):
         ("<dl><dt>发布日期<dd>二〇二一年十二月二十四日</dl>", "2021-12-24"),
         ("<p>2021.05.04 来源：晚报</p>", "2021-05-04"),
         ("<p>2021-05-04</p>", "2021-05-04"),
+        ("<p>發布日期：民國110年5月4日</p>", "2021-05-04"),
+        ("<p>发帖时间：2021年05月04日 08时30分</p>", "2021-05-04T08:30:00"),
+        ("<p>Posted 24/05/2021</p>", "2021-05-24"),
         ("<p>Posted 04/05/2021</p>", None),
         ("<meta name=pubdate content=2021-02-30>", None),
         ("<p>Updated <time datetime=2021-05-04>today</time></p>", None),
@@ -94,3 +97,33 @@ def test_published(html, published):
 def test_robots_meta(html, nofollow, noindex):
     page = read(f"{html}<a href=/x>x</a>")
     assert (page.nofollow, page.noindex, len(page.links)) == (nofollow, noindex, 1)
+
+
+@pytest.mark.parametrize(
+    ("html", "author"),
+    [
+        ("<meta name=author content='Ann Reed'>", "Ann Reed"),
+        ("<p>By Ann Reed and Bo van Dam, May 4, 2021</p>", "Ann Reed and Bo van Dam"),
+        ("<p>2021-05-04 作者：林海 来源：晚报</p>", "林海"),
+        ("<p>本报记者 林海 王小川</p>", "林海 王小川"),
+        ("<p><a rel=author href=/ann>Ann Reed</a></p>", "Ann Reed"),
+        (
+            '<script type=application/ld+json>{"@graph": [{"author": [{"@id": "#a"}, "Bo"]},'
+            '{"@id": "#a", "name": "Ann"}]}</script>',
+            "Ann, Bo",
+        ),
+        ("<p>作者： 来源：晚报</p>", None),
+        ("<p>作者：佚名</p>", None),
+        ("<p>By March the river had risen again.</p>", None),
+        ("<meta property=article:author content=https://social.test/ann>", None),
+    ],
+)
+def test_author(html, author):
+    assert read(f"<h1>Bridge</h1>{html}{BODY}").author == author
+
+
+def test_canonical():
+    assert (
+        read("<base href=/n/><link rel=Canonical href=1#top>").canonical == "http://site.test/n/1"
+    )
+    assert read("<link rel=canonical href=''><link rel=alternate href=/zh>").canonical is None

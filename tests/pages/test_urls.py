@@ -42,6 +42,33 @@ def test_spellings_share_a_key_but_an_escaped_slash_is_not_a_slash():
 
 
 @pytest.mark.parametrize(
+    ("path", "plain"),
+    [
+        ("/a;JSESSIONID=0A1B.n1?id=7", "/a?id=7"),
+        ("/a?PHPSESSID=x&id=7&utm_source=mail", "/a?id=7"),
+        (f"/a?sid={'0f' * 16}", "/a"),
+        (f"/show.php?s={'0f' * 16}&t=1", "/show.php?t=1"),
+        ("/(S(lit3py55t21z5v55vlm25s55))/a.aspx", "/a.aspx"),
+        ("/a?spm=1.2.3&from=timeline&fbclid=x", "/a"),
+    ],
+)
+def test_sessions_and_tracking_make_no_new_page(path, plain):
+    assert url_key(f"http://a.test{path}") == url_key(f"http://a.test{plain}")
+
+
+@pytest.mark.parametrize("query", ["sid=7", "session=2024", "session_id=12", "from=20", "ref=v2"])
+def test_a_parameter_that_may_pick_content_counts(query):
+    assert url_key(f"http://a.test/a?{query}") != url_key("http://a.test/a")
+
+
+@seeded
+@given(hrefs, st.sampled_from(["utm_medium=a", "gclid=1", "jsessionid=F0"]))
+def test_tracking_never_changes_the_key(href, tracking):
+    if url := normalize(href, BASE):
+        assert url_key(f"{url}{'&' if '?' in url else '?'}{tracking}") == url_key(url)
+
+
+@pytest.mark.parametrize(
     ("encoding", "query"),
     [
         ("utf-8", "%E6%B1%89"),

@@ -1,0 +1,69 @@
+"""The words in which pages turn a visitor away, in English and Chinese."""
+
+import re
+
+_THING = "page|content|article|post|document|resource|file|url|item|product|story|thread|topic"
+_SITE = "site|website|service|system|server|page|portal|platform|forum|store"
+_ZH_THING = "页面|网页|頁面|網頁|文章|内容|內容|信息|资源|文件|稿件|帖子|主题|链接|地址|商品|新闻"
+_ZH_SITE = "网站|網站|本站|站点|系统|系統|服务器?|伺服器|平台|页面|论坛"
+# For each obstacle: what a heading says, whole, and what a sentence says. Both in lower case.
+_PHRASES = {
+    "challenge": (
+        r"just a moment|attention required|access denied|(?:403 )?forbidden|security check"
+        r"|are you a (?:human|robot)|(?:human|bot) verification|one more step|too many requests"
+        r"|pardon our interruption"
+        r"|(?:安全|人机|访问|滑动)(?:验证|驗證)|访问(?:被拒绝|受限)|禁止访问",
+        r"checking (?:your browser|if the site connection)|enable javascript and cookies to"
+        r"|(?:verify(?:ing)?|confirm|prove|make sure) (?:that )?you(?: are|'re) "
+        r"(?:a human|human|not a)"
+        r"|(?:complete|solve) the (?:security check|captcha)|unusual traffic from your"
+        r"|you have been blocked|your (?:request|access|ip)\b.{0,30} (?:blocked|limited|denied)"
+        r"|(?:请|請).{0,8}(?:完成.{0,6}[验驗][证證]|[拖滑]动.{0,4}滑块)"
+        r"|正在(?:检查|验证)您的浏览器"
+        r"|(?:访问|请求|操作).{0,4}(?:过于|太过?)频繁"
+        r"|您的(?:访问|请求|ip).{0,20}(?:异常|拦截|阻断)"
+        r"|请输入验证码.{0,4}继续|确认您是真人|证明[您你]不是机器人",
+    ),
+    "maintenance": (
+        rf"(?:(?:{_SITE}) )?(?:is )?(?:(?:under|down for) maintenance|maintenance mode|offline)"
+        r"|(?:site|website) maintenance|we(?:'ll| will) be (?:right )?back(?: soon| shortly)?"
+        r"|(?:50[0234] )?(?:service (?:temporarily )?unavailable|bad gateway|internal server error)"
+        rf"|(?:{_ZH_SITE})?(?:正在(?:升级)?[维維][护護]中?|(?:升级|[维維][护護])+中)",
+        rf"\b(?:(?:{_SITE}) is|we are|we're) (?:\w+ly |now )?(?:temporarily unavailable"
+        r"|(?:under(?:going)?|(?:down|offline|closed|unavailable) (?:for|due to)|performing|doing)"
+        r" (?:\w+ ){0,2}maintenance)|briefly unavailable for scheduled maintenance"
+        r"|error establishing a database connection"
+        r"|^(?:scheduled )?maintenance\b.{0,200}(?:try again|check back|come back|be back)"
+        r"|^(?:系统|网站)?维护.{0,80}稍[后候]再"
+        rf"|(?:{_ZH_SITE})(?:目前|当前)?(?:正在(?:进行|進行)?.{{0,4}}(?:[维維][护護]|升[级級])"
+        r"|(?:升[级級]|[维維][护護])+中|繁忙，?请稍|暂时(?:无法访问|不可用|关闭))",
+    ),
+    "missing": (
+        rf"(?:(?:http )?(?:error )?404(?: error)?\W*)?(?:(?:{_THING}) )?not found(?:\W*404\W*)?"
+        r"|(?:error )?404(?: error|错误|页面)?|nothing (?:was )?found|no such page"
+        rf"|(?:404\W*)?(?:(?:{_ZH_THING})(?:不存在|未找到|没有?找到|找不到了?)"
+        rf"|(?:找不到|未找到|无法找到)该?(?:{_ZH_THING}))",
+        rf"\b(?:the|this|that) (?:requested )?(?:{_THING})\b"
+        r"(?: (?:that )?you[\w' ]{1,35}?| /\S*)?"
+        r" (?:(?:could|can|was|is) ?(?:not|n't|'t) (?:be )?found"
+        r"|does ?(?:not|n't) (?:seem to )?exist"
+        r"|no longer exists|is no longer available"
+        r"|(?:has|may have|might have) been (?:removed|deleted))"
+        rf"|\bwe (?:could|can) ?(?:not|n't|'t) (?:seem to )?find (?:the|that|this) (?:{_THING})\b"
+        rf"|(?:^|[，！!：:、 ]|该|此|本|的|当前)(?:{_ZH_THING})(?:可能)?(?:已经?)?"
+        r"(?:不存在|未找到|没有?找到|找不到|不见了|走丢了|(?:已|被|已被.{0,3})(?:删除|刪除|移除))"
+        rf"|(?:找不到|[没沒]有找到|[无無]法找到)[您你该此].{{0,6}}(?:{_ZH_THING})",
+    ),
+    "login": (
+        r"(?:please )?(?:log|sign)[ -]?(?:in|on)(?: required| to .{1,30})?|(?:user|member) login"
+        r"|authentication required"
+        r"|(?:用户|会员|账号|系统|请先?)?(?:登录|登陆|登入)|统一身份认证.{0,2}",
+        r"(?:log(?:ged)?|sign(?:ed)?)[ -]?in (?:or \w+ )?to (?:view|see|access|continue|read)"
+        r"|(?:登录|登陆|登入)[后後](?:才能|才可以?|方可|再|即可|可)?(?:查看|访问|浏览|阅读|继续)"
+        r"|请先登[录陆](?!.{0,4}(?:评论|回复|留言|发表))|您(?:还没有|尚未|未)登[录陆]",
+    ),
+}
+PATTERNS = {
+    name: (re.compile(rf"(?:(?:oops|sorry|抱歉)\W+)?(?:{heading})\W*"), re.compile(sentence))
+    for name, (heading, sentence) in _PHRASES.items()
+}
