@@ -74,7 +74,7 @@ def _read_rows(site: Site, rule: Rule, page: Document, harvest: Harvest) -> bool
 
     awaited: Fields = {field.name: [] if field.many else None for field in rule.detail}
     defaults = defaults_of((*rule.fields, *rule.detail))
-    for values in (one for values in complete for one in _one_per_key(rule, values)):
+    for values in (one for row in complete for one in _one_per_key(rule, row)):
         fields = values | {name: blank for name, blank in awaited.items() if name not in values}
         record = Record(site=site.name, name=rule.name, key=list(rule.key), fields=fields)
         if defaults:

@@ -28,10 +28,10 @@ def merge(parts: Sequence[Part], defaults: Fields) -> tuple[Fields, list[dict[st
         source = sources.setdefault((site, url), {"site": site, "url": url})
         for name, value in given.items():
             held = fields.setdefault(name, value)
-            if is_absent(value) or value == held:
-                continue
-            if is_absent(held):
+            if held is None or (is_absent(held) and not is_absent(value)):
                 fields[name] = value
+            elif is_absent(value) or value == held:
+                continue
             elif isinstance(held, list) and isinstance(value, list):
                 known = set(map(canonical, held))
                 fields[name] = held + [item for item in value if canonical(item) not in known]

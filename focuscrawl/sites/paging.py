@@ -21,7 +21,9 @@ def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
         value = read_field(paging.value, page, page)
     else:
         value = _next_number(paging, page, _parameter(page.url, paging.parameter), has_rows)
-    url = None if value is None else _with_parameter(page.url, paging.parameter, str(value))
+    if value in (None, "false"):
+        return []
+    url = _with_parameter(page.url, paging.parameter, str(value))
     return [url] if url and url != page.url else []
 
 

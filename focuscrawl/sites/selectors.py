@@ -9,7 +9,7 @@ from cssselect import SelectorError
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 from lxml import etree
-from parsel.csstranslator import HTMLTranslator
+from parsel.csstranslator import HTMLTranslator, XPathExpr
 
 from focuscrawl.sites.document import Document, read_json, text_of
 from focuscrawl.sites.model import Selector
@@ -108,6 +108,6 @@ class _Translator(HTMLTranslator):
         """Match a name as it is written too, since XML has names such as `pubDate`."""
         name = selector.element
         if name and name != name.lower() and not selector.namespace:
-            either = f"name() = {self.xpath_literal(name)} or name() = "
-            return self.xpathexpr_cls().add_condition(either + self.xpath_literal(name.lower()))
+            either = (f"name() = {self.xpath_literal(n)}" for n in (name, name.lower()))
+            return XPathExpr().add_condition(" or ".join(either))
         return super().xpath_element(selector)
