@@ -27,10 +27,10 @@ def run(args: argparse.Namespace) -> int:
         if not url:
             raise CrawlError("name the cluster's Redis: --redis URL")
         return crawl(given, dict(args.settings))
-    # A control node has started us. It shows the progress and our warnings itself.
+    # A control node has started us. It shows the progress and warnings, and writes the feeds.
     crew = json.loads(os.environ.pop(CREW_VARIABLE))
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    quiet = {"FOCUSCRAWL_QUIET": True, "LOG_ENABLED": False, "LOG_FILE": None}
+    quiet = {"FOCUSCRAWL_QUIET": True, "LOG_ENABLED": False, "LOG_FILE": None, "FEEDS": {}}
     return crawl(given, crew["settings"] | quiet, spider=crew["spider"])
 
 

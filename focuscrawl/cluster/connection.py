@@ -41,6 +41,8 @@ def connect(settings: BaseSettings, url: str | None) -> redis.Redis:
         "decode_responses": False,
     }
     try:
+        if url:
+            _check_parts(url)
         if url and re.match(r"rediss?\+sentinel://", url):
             return _through_sentinel(url, params)
         ours = settings.copy()
@@ -53,6 +55,15 @@ def connect(settings: BaseSettings, url: str | None) -> redis.Redis:
             f"the Redis URL or its parameters are wrong; use {_FORMS}; {hint}"
         ) from None
     return client
+
+
+def _check_parts(url: str) -> None:
+    """redis-py would take half of a password for the host, and a mistyped database for 0."""
+    parts = urlsplit(url)
+    if "@" in parts.path + parts.query + parts.fragment:
+        raise ValueError
+    if parts.scheme in ("redis", "rediss") and not re.fullmatch(r"/?\d*/?", parts.path):
+        raise ValueError
 
 
 def _through_sentinel(url: str, params: dict[str, Any]) -> redis.Redis:

@@ -69,16 +69,13 @@ class Cluster:
     def shared(self):
         return RedisControl(self.client, self.name)
 
-    def nodes(self):
-        try:
-            return self.shared().nodes()
-        except CrawlGoneError:
-            return []
-
     def joined(self, count):
         def all_there():
             assert self.control.poll() is None, self.control.communicate()[1]
-            return len(self.nodes()) == count
+            try:
+                return len(self.shared().nodes()) == count
+            except CrawlGoneError:
+                return False
 
         wait_until(all_there, seconds=120, every=0.05)
 
