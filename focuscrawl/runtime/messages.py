@@ -10,6 +10,7 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.utils.log import get_scrapy_root_handler
 
 from focuscrawl.errors import CrawlError
 
@@ -64,10 +65,11 @@ def say(text: str, crawler: Crawler, log: FolderLog | None, level: int = logging
     if level > logging.INFO or not crawler.settings.getbool(QUIET):
         with suppress(OSError):
             print(text, file=sys.stderr, flush=True)
-    if crawler.settings["LOG_FILE"]:
-        logger.log(level, "%s", text)
-    elif log is not None:
-        log.handle(logger.makeRecord(logger.name, level, __file__, 0, "%s", (text,), None))
+    record = logger.makeRecord(logger.name, level, __file__, 0, "%s", (text,), None)
+    # Whatever LOG_LEVEL says: under scrapyd, that file is all that the user sees of a job.
+    for handler in (log, get_scrapy_root_handler() if crawler.settings["LOG_FILE"] else None):
+        if handler is not None:
+            handler.handle(record)
 
 
 def say_error(error: CrawlError, crawler: Crawler, log: FolderLog | None = None) -> None:

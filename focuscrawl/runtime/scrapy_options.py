@@ -1,5 +1,6 @@
 """The crawl options that a Scrapy user gives as spider arguments, or as familiar settings."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping
@@ -11,6 +12,9 @@ from scrapy.utils.misc import load_object
 from focuscrawl.config.given import Given, read_given
 from focuscrawl.config.options import SPECS
 from focuscrawl.errors import CrawlError
+from focuscrawl.runtime.egg import shadowing, with_egg_files
+
+logger = logging.getLogger(__name__)
 
 _ASYNCIO_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
 _URI = re.compile(r"\w{2,}:")
@@ -18,7 +22,10 @@ _ZERO_IS_NO_LIMIT = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE", "CONCURRENT_REQUESTS")
 
 
 def read_arguments(arguments: Mapping[str, object]) -> Given:
-    return read_given(arguments, spell=lambda name: f"-a {name}")
+    if warning := shadowing():
+        logger.warning("%s", warning)
+    with with_egg_files(arguments) as located:
+        return read_given(located, spell=lambda name: f"-a {name}")
 
 
 def check_components(settings: BaseSettings) -> None:
