@@ -34,6 +34,9 @@ from focuscrawl.store.pages import Row
 
 logger = logging.getLogger(__name__)
 
+# The setting that names the hosts whose private addresses are allowed, in place of the seeds'.
+TRUSTED_HOSTS = "FOCUSCRAWL_TRUSTED_HOSTS"
+
 GRACE = 1.5  # seconds that work in hand gets to end by itself, once the crawl is to stop
 
 
@@ -55,7 +58,7 @@ class Crawl:
         self.queued = 0
         self.plan = plan = desk.plan
         self.addresses = AddressBook(DnsCache(), Networks(plan.options.networks))
-        self.addresses.add_seeds(plan.seed_hosts)
+        self.addresses.add_seeds(self._trusted_hosts())
         self.bandwidth = Bandwidth()
         self._coordinator = Coordinator(
             desk, partial(self._from_thread, self._on_turn), partial(self._from_thread, self.fail)
@@ -102,6 +105,9 @@ class Crawl:
             self.analysers.warm_up()
         self._coordinator.start()
 
+    def _trusted_hosts(self) -> list[str]:
+        return self._crawler.settings.getlist(TRUSTED_HOSTS, list(self.plan.seed_hosts))
+
     def _from_thread(self, function: Callable[[Any], None], argument: object) -> None:
         with suppress(RuntimeError):  # the loop has closed, after a forced stop
             self._loop.call_soon_threadsafe(function, argument)
@@ -110,7 +116,7 @@ class Crawl:
         if turn.plan is not self.plan:
             self.plan = turn.plan
             self.addresses.networks.limit_to(turn.plan.options.networks)
-            self.addresses.add_seeds(turn.plan.seed_hosts)
+            self.addresses.add_seeds(self._trusted_hosts())
             self.analysers.brief = _brief(turn.plan)
         self.trips.note(turn)
         self.queued = turn.queued

@@ -1,0 +1,1 @@
+"""Finds seeds by asking the search engines that a user names."""
