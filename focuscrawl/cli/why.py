@@ -30,9 +30,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines(story: "Story", with_path: bool = True) -> list[str]:
+    from focuscrawl.store.why import shown
+
     lines = [story.url, f"{story.state.capitalize()}: {story.rule}"]
+    lines += [f"Did you mean {story.similar}?"] if story.similar else []
     for topic in story.topics:
-        facts = f"score {topic.score:.2f}, threshold {topic.threshold:g}"
+        facts = f"score {shown(topic.score)}, threshold {topic.threshold:g}"
         lines.append(f"  {topic.name}: {facts}; {topic.reason}")
         lines += [f"    but: {topic.veto}"] if topic.veto and topic.veto != topic.reason else []
     lines += [f"  {name}: labelled {'yes' if yes else 'no'}" for name, yes in story.labels.items()]
@@ -42,9 +45,10 @@ def _lines(story: "Story", with_path: bool = True) -> list[str]:
         lines.append(f"Priority: {place or format(story.priority, '.3g')}{lane}")
         lines += [f"  {reason}" for reason in story.priority_reasons]
     if with_path and len(story.path) > 1:
-        lines += ["Found by way of:", *(f"  {url}" for url in story.path)]
+        first, *rest = story.path
+        lines += ["Found by way of:", f"  {first}  ({story.given_as})", *(f"  {u}" for u in rest)]
     elif with_path and story.path:
-        lines.append("Given by the user, as a seed, an example or a label.")
+        lines.append(f"Given as {story.given_as}.")
     if story.leads_to is not None:
         lines += ["", *_lines(story.leads_to, with_path=False)]
     # A verdict's reason can quote a page.

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,10 +16,11 @@ from focuscrawl.learn.link_model import worth_of
 from focuscrawl.learn.topic_model import TopicModel, labelled_opinion, verdict_of
 from focuscrawl.ledger.examples import example_labels
 from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import url_key
 from focuscrawl.store import lessons
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.lessons import Lesson, SavedModel, Studied
-from focuscrawl.store.pages import find_page, last_page_id, page_by_id
+from focuscrawl.store.pages import Stored, find_page, last_page_id, page_by_id
 from focuscrawl.topics.model import Topic, Verdict
 from focuscrawl.topics.relevance import Match, Outline
 
@@ -54,6 +55,15 @@ class Pupil:
     def taught_by(self, lesson: Lesson | None) -> float | None:
         """A lesson from before the topic was edited is no part of this model."""
         return lesson.taught if lesson and lesson.match.edition == self.topic.edition else None
+
+    def is_new_to(self, studied: Studied) -> bool:
+        return self.taught_by(studied.lessons.get(self.topic.name)) is None
+
+    def leaning(self, studied: Studied, labelled: Labelled) -> float:
+        """Return -1..1: how much a page is like those labelled no, or those labelled yes."""
+        words, novelty = np.asarray(studied.outline.word_slots, np.intp), self.model.pages.novelty
+        weights = np.asarray(studied.outline.weights) * novelty(words)
+        return labelled.pull(words, weights, novelty(labelled.slots)) if len(labelled) else 0.0
 
     def evidence_in(self, records: bytes) -> Evidence:
         """Return this topic's one record, of those that a URL has."""
@@ -136,12 +146,16 @@ class Learner:
 
     def recall_labels(self, pupil: Pupil) -> None:
         """Show the model the labelled pages that have been fetched."""
-        known = list(pupil.examples)
-        for key, yes in pupil.labels.items():
-            page = find_page(self._db, key)
-            if studied := page and lessons.load_outline(self._db, page):
+        pages = filter(None, (find_page(self._db, key) for key in pupil.labels))
+        pupil.model.pages.labelled = Labelled(pupil.examples + self.labelled_among(pages, pupil))
+
+    def labelled_among(self, pages: Iterable[Stored], pupil: Pupil) -> list[tuple[Outline, bool]]:
+        known = []
+        for page in pages:
+            yes = pupil.labels.get(url_key(page.url))
+            if yes is not None and (studied := lessons.load_outline(self._db, page)):
                 known.append((studied.outline, yes))
-        pupil.model.pages.labelled = Labelled(known)
+        return known
 
     def save_if_due(self, page_id: int) -> bool:
         """Save often while there is much to learn, and seldom once the models are large."""

@@ -1,15 +1,19 @@
 """Judges the stored pages again after a label, a new threshold or an edited topic.
 
 A review runs a slice at a time beside the crawl, and its place is committed with each slice.
+
+The model has moved on since a page was first judged, so judging it again shifts its score either
+way. So that a label cannot reshuffle the collection, it moves only similar pages, and only its way.
 """
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
 from focuscrawl.errors import CrawlError
+from focuscrawl.learn.labelled import Labelled
 from focuscrawl.ledger.learner import Learner, Pupil
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
@@ -19,6 +23,7 @@ from focuscrawl.store.pages import (
     Place,
     Stored,
     last_page_id,
+    page_by_id,
     pages_after,
     stored_text,
 )
@@ -60,15 +65,34 @@ class Reviewer:
         if not review:
             return False
         pages = [p for p in pages_after(self._db, review["after"], SLICE) if p.id <= review["last"]]
+        news = self._new_labels()
         for page in pages:
-            self.review(page, review["rescore"])
+            self._judge(page, review["rescore"], news)
         more = len(pages) == SLICE
         write_meta(self._db, "review", review | {"after": pages[-1].id} if more else None)
         if not more:
+            write_meta(self._db, "new_labels", {})
             self._learner.save()
         return more
 
     def review(self, page: Stored, rescore: Iterable[str]) -> None:
+        """Judge one page now. If it has a label, the next review is about that label."""
+        news, key = read_meta(self._db, "new_labels", {}), url_key(page.url)
+        for name, pupil in self._learner.pupils.items():
+            if name in rescore and key in pupil.labels:
+                news[name] = sorted({*news.get(name, ()), page.id})
+        write_meta(self._db, "new_labels", news)
+        self._judge(page, rescore, {})
+
+    def _new_labels(self) -> dict[str, Labelled]:
+        news = {}
+        for name, ids in read_meta(self._db, "new_labels", {}).items():
+            if pupil := self._learner.pupils.get(name):
+                pages = (page_by_id(self._db, page_id) for page_id in ids)
+                news[name] = Labelled(self._learner.labelled_among(pages, pupil))
+        return news
+
+    def _judge(self, page: Stored, rescore: Iterable[str], news: Mapping[str, Labelled]) -> None:
         pupils = self._learner.pupils
         verdicts = {
             name: page.verdicts[name]._replace(threshold=pupil.topic.least_score)
@@ -76,8 +100,19 @@ class Reviewer:
             if name in page.verdicts
         }
         stale = [pupils[name] for name in pupils if name in rescore or name not in verdicts]
-        if stale:
-            verdicts |= self._study(page, stale)
+        studied = load_outline(self._db, page) if stale else None
+        leanings = {
+            name: pupils[name].leaning(studied, labelled)
+            for name, labelled in news.items()
+            if studied and name in verdicts and not pupils[name].is_new_to(studied)
+        }
+        if stale := [pupil for pupil in stale if leanings.get(pupil.topic.name) != 0]:
+            for name, verdict in self._study(page, studied, stale).items():
+                if (
+                    name not in leanings
+                    or leanings[name] * (verdict.score - verdicts[name].score) > 0
+                ):
+                    verdicts[name] = verdict
         restored = None
         if is_kept(verdicts, page.dropped) and not page.has_text:
             restored = self._from_archive(page)
@@ -85,8 +120,9 @@ class Reviewer:
                 self._fetch_again(page.url, verdicts)
         change_verdicts(self._db, page, verdicts, restored)
 
-    def _study(self, page: Stored, pupils: list[Pupil]) -> dict[str, Verdict]:
-        studied = load_outline(self._db, page)
+    def _study(
+        self, page: Stored, studied: Studied | None, pupils: list[Pupil]
+    ) -> dict[str, Verdict]:
         earlier = dict(studied.lessons) if studied else {}
         matches = {name: lesson.match for name, lesson in earlier.items()}
         if studied is None or not all(_is_current(matches, pupil) for pupil in pupils):

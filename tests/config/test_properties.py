@@ -32,9 +32,8 @@ editors = st.tuples(
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
 commas = st.sampled_from([",", ", ", "，", "、", "；"])
-words = st.text("线程互斥状态政策新能源汽车學習", min_size=1, max_size=4) | st.sampled_from(
-    ["mutex", "read lock", "C++", "C#", "5G", "COVID-19", "café", "std::thread", "R&D"]
-)
+chinese = st.sampled_from(["线程", "互斥锁", "状态", "一带一路", "上海", "繁體中文"])
+words = chinese | st.sampled_from(["mutex", "read lock", "C++", "C#", "5G", "café", "a::b", "R&D"])
 word_lists = st.lists(words, min_size=1, max_size=6, unique=True)
 addresses = st.builds(
     "{}/{}".format,

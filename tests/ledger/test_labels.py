@@ -2,7 +2,7 @@ import pytest
 
 from focuscrawl.errors import CrawlError
 from support.ledgers import HOME
-from support.subjects import SKY, article, home, paths
+from support.subjects import SKY, article, home, magazine, paths
 from support.web import redirect
 
 
@@ -121,3 +121,35 @@ def test_labels_outlast_an_edit_of_the_topic(crawl):
 def test_a_label_for_another_topic_is_refused(crawl):
     with pytest.raises(CrawlError, match="no topic named 'other'"):
         crawl.open(keywords=SKY).label("/", True, "other")
+
+
+@pytest.mark.parametrize("yes", [True, False])
+def test_a_label_leaves_the_scores_of_unlike_pages_alone(crawl, yes):
+    crawl.open(keywords=SKY, archive="all").run()
+    before = {path: crawl.why(path).topics for path in paths("sky", 8) | paths("rail", 8)}
+    crawl.label("/bread/2", yes)
+    assert {path: crawl.why(path).topics for path in before} == before
+
+
+def test_a_label_and_its_undoing_survive_a_kill_in_mid_review(crawl):
+    crawl.routes = magazine(rail=60, sky=8, bread=8)
+    ledger = crawl.open(keywords=SKY, archive="all").ledger
+    crawl.run()
+    with ledger.transaction():
+        ledger.label(f"{HOME}/rail/2", "topic", True)
+        ledger.collection.review_some()
+    assert ledger.collection.reviewing
+    crawl.kill()
+    crawl.open().run()
+    assert crawl.kept() == paths("sky", 8) | paths("rail", 60)
+    crawl.label("/rail/2", False)
+    assert crawl.kept() == paths("sky", 8)
+
+
+def test_no_to_an_original_does_not_bring_out_its_copy(crawl):
+    crawl.routes["/sky/7"] = article("sky", 7, ["/copy"])
+    crawl.routes["/copy"] = crawl.routes["/sky/7"]
+    crawl.open(keywords=SKY).run()
+    assert crawl.why("/copy").rule == f"it is exported as a copy of {HOME}/sky/7"
+    crawl.label("/sky/7", False)
+    assert crawl.kept().isdisjoint({"/sky/7", "/copy"})

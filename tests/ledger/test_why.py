@@ -1,5 +1,6 @@
 import pytest
 
+from focuscrawl.store.why import shown, story_of
 from support.ledgers import HOME
 from support.subjects import SKY, article, prose
 from support.web import page, redirect
@@ -65,3 +66,28 @@ def test_a_second_fetch_that_fails_is_explained(crawl):
     crawl.run()
     assert crawl.why("/rail/7").rule == "it was to be fetched again; HTTP 404"
     assert "/rail/7" not in crawl.kept()
+
+
+def test_examples_seeds_and_labels_are_told_apart(crawl):
+    crawl.routes["/hidden"] = article("film")
+    examples = 'examples = "HOME/sky/2"\ncounter_examples = "HOME/rail/7"'
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\n{examples}'))
+    crawl.label("/hidden", True)
+    crawl.run()
+    assert crawl.why("/sky/2").rule == "it is an example of 'sky'"
+    assert crawl.why("/rail/7").rule == "it is a counter-example of 'sky'"
+    starts = [crawl.why(path).given_as for path in ("/sky/7", "/bread/1", "/hidden")]
+    assert starts == ["an example", "a seed", "a label"]
+    crawl.label("/sky/2", False)
+    assert crawl.why("/sky/2").rule == "labelled no"
+
+
+@pytest.mark.parametrize("url", ["https://www.site.test/sky/0", "http://site.test/sky/0/?from=x"])
+def test_an_unknown_url_names_the_known_one_that_is_spelt_like_it(crawl, url):
+    crawl.open(keywords=SKY).run(1)
+    assert story_of(crawl.ledger.db, url).similar == f"{HOME}/sky/0"
+    assert crawl.why("/sky").similar is None
+
+
+def test_a_score_just_below_the_threshold_is_not_shown_as_equal():
+    assert [shown(score) for score in (0.4999, 0.5, 0.29, 1)] == ["0.49", "0.50", "0.29", "1.00"]

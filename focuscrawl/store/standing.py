@@ -1,0 +1,61 @@
+"""A queued URL's standing, in words: what holds it back, and what its priority is made of."""
+
+import sqlite3
+import time
+
+import numpy as np
+
+from focuscrawl.learn.evidence import EVIDENCE
+from focuscrawl.learn.link_model import FEATURES
+from focuscrawl.learn.topic_model import TopicModel
+from focuscrawl.pages.urls import origin_of
+from focuscrawl.store.folder import read_meta
+from focuscrawl.store.lessons import load_models
+from focuscrawl.store.pages import kept_count
+from focuscrawl.store.status import saved_options
+
+_CAUSES_NAMED = 4
+
+
+def held_by(db: sqlite3.Connection, url: str, lane: str) -> str:
+    problem, wait = db.execute(
+        """SELECT problem, coalesce(hosts.next_at, 0) - ? FROM origins LEFT JOIN hosts USING (host)
+           WHERE origin = ?""",
+        (time.time(), origin_of(url)),
+    ).fetchone()
+    if problem:
+        return f"its host is in trouble ({problem})"
+    options, spent = saved_options(db), dict(db.execute("SELECT lane, pages FROM lanes"))
+    if options.max_pages is not None and sum(spent.values()) >= options.max_pages:
+        return f"--max-pages {options.max_pages} is spent"
+    for topic in options.topics:
+        if topic.name == lane and topic.max_pages is not None and spent[lane] >= topic.max_pages:
+            return f"the max_pages of {lane} is spent"
+    run = read_meta(db, "run", {})
+    exhausted = run.get("exhausted", [])
+    # Under bfs and dfs one lane serves all topics, and closes with the last of them.
+    if lane in exhausted or (run.get("state") == "min_harvest" and not lane):
+        return f"the harvest of {lane or ', '.join(exhausted)} fell below --min-harvest"
+    if options.max_kept is not None and kept_count(db) >= options.max_kept:
+        return f"--max-kept {options.max_kept} is reached"
+    if run.get("state") != "running":
+        return f"the crawl is {'paused' if run.get('state') == 'paused' else 'not running'}"
+    return f"its host rests for {wait:.0f} s more" if wait > 1 else "better URLs go first"
+
+
+def priority_causes(db: sqlite3.Connection, topic: str, records: bytes | None) -> list[str]:
+    """Name what weighs most in a learned priority, by the model as it was last saved."""
+    saved = load_models(db).get(topic)
+    if saved is None or not records:
+        return []
+    evidence = np.frombuffer(records, EVIDENCE)[saved.place : saved.place + 1]
+    if not evidence["seen"].sum():
+        return []
+    model = TopicModel.from_bytes(saved.arrays).links
+    parts = zip(model.features(evidence)[0] * model.weights, FEATURES.values(), strict=True)
+    heaviest = sorted(parts, key=lambda part: -abs(part[0]))[:_CAUSES_NAMED]
+    lines = [f"linked from {evidence['seen'][0]:.0f} of the fetched pages"]
+    lines += [f"{value:+.2f} {name}" for value, (_, name) in heaviest if abs(value) >= 0.005]
+    return lines + ["ranked down as a login, share or advertising link"] * bool(
+        evidence["noise"][0]
+    )
