@@ -28,8 +28,9 @@ from focuscrawl.search.follower import Follower
 from focuscrawl.search.index import SearchIndex
 from focuscrawl.search.tokens import PIECE, RUN
 from focuscrawl.store.folder import Folder
-from focuscrawl.store.pages import kept_count, kept_pages, save_page
+from focuscrawl.store.pages import kept_count, kept_pages
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.saving import save_page
 from focuscrawl.topics.model import Verdict
 from focuscrawl.topics.segmenters import load_segmenter
 from focuscrawl.topics.stopwords import STOP_WORDS
@@ -62,9 +63,9 @@ def build_folder(path, saved, count):
         ledger = Ledger(Folder(path), read_given(options), {})
     ledger.begin()
     made = 0
-    while made < count:
+    while missing := count - kept_count(ledger.db):
         with ledger.transaction(durable=False):
-            for lease in ledger.frontier.lease(min(HOSTS, count - made)):
+            for lease in ledger.frontier.lease(min(HOSTS, missing)):
                 made += 1
                 links = (Candidate(url_of(2 * made - n), 0, lease.depth + 1) for n in (0, 1))
                 outcome = Outcome(State.DONE, "downloaded", tuple(links), is_page=True)

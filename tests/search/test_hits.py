@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.subjects import prose
+
 
 def lit(marked):
     return [piece for piece, is_match in marked.pieces() if is_match]
@@ -59,3 +61,15 @@ def test_records_are_found_changed_and_removed(library):
     assert library.found("kernel") == "page"
     assert library.found("driver") == "1"
     assert library.index.search("kind:record").total == 1
+
+
+def test_a_near_duplicate_is_folded_into_its_original(library):
+    text = prose("sky")
+    library.add("first", text)
+    library.add("second", prose("bread"), host="b.test")
+    assert library.found("") == "first second"
+    library.add("second", f"{text} Reprinted.", host="b.test")
+    results = library.index.search("comet site:b.test")
+    assert (results.total, library.index.search("").total) == (1, 1)
+    assert results.hits[0].url == "http://a.test/first"
+    assert results.hits[0].duplicates == ["http://b.test/second"]

@@ -9,8 +9,9 @@ from focuscrawl.pages.urls import url_key
 from focuscrawl.search.index import SearchIndex
 from focuscrawl.store import site_records
 from focuscrawl.store.folder import Folder, write_meta
-from focuscrawl.store.pages import change_verdicts, find_page, save_page
+from focuscrawl.store.pages import find_page
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.saving import change_verdicts, save_page
 from focuscrawl.topics.model import Verdict
 
 
