@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from focuscrawl.learn.circles import STRONGEST
 from focuscrawl.learn.link_model import LinkModel
-from focuscrawl.learn.page_model import HALVE_AT, STRONGEST, Opinion, PageModel
+from focuscrawl.learn.page_model import HALVE_AT, Opinion, PageModel
 from focuscrawl.topics.model import Topic, Verdict
 from focuscrawl.topics.relevance import Match
 

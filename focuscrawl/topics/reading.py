@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 
+from focuscrawl.links.address import address_text
 from focuscrawl.links.noise import address_noise, anchor_noise
 from focuscrawl.pages.model import Page
+from focuscrawl.pages.urls import host_of
 from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.query import Query
@@ -18,6 +20,7 @@ from focuscrawl.topics.terms import Tokenizer
 TITLE_REPEATS = 4
 PAGE_PADDING = 40.0
 LINK_PADDING = 10.0
+ADDRESS_SHARE = 0.7  # what keywords in a URL count for, beside an anchor that has words
 OUTLINE_WORDS = 120
 # Enough to know a page's subject; it bounds the time that one huge page can take.
 LONGEST_TEXT = 100_000
@@ -31,9 +34,8 @@ class Reader:
         self._queries = {topic.name: Query(topic, self._tokenizer.term_for) for topic in topics}
         self._keyword_terms = {term for query in self._queries.values() for term in query.terms}
         # Menus repeat on every page of a site, and neighbouring links share a context.
-        self._link_scores = lru_cache(maxsize=8192)(self._scores)
-        self._anchor = lru_cache(maxsize=8192)(self._read_anchor)
-        self._address_noise = lru_cache(maxsize=8192)(address_noise)
+        self._link = lru_cache(maxsize=16384)(self._read_link)
+        self._context = lru_cache(maxsize=8192)(self._read_context)
 
     def read(self, page: Page, links: bool) -> Reading:
         """Measure the title and main text, and each link's text too if `links` is set."""
@@ -65,13 +67,13 @@ class Reader:
         matches: dict[str, dict[int, LinkMatch]] = {name: {} for name in self._queries}
         anchors, noise = [], array("f")
         for position, link in enumerate(page.links):
-            anchor, context = self._link_scores(link.anchor), self._link_scores(link.context)
-            for name in anchor | context:
-                matches[name][position] = LinkMatch(anchor.get(name, 0.0), context.get(name, 0.0))
-            read, stock_phrase = self._anchor(link.anchor)
-            anchors.append(read)
-            # In a crawl about privacy policies, "Privacy policy" is no noise.
-            noise.append(0.0 if anchor else stock_phrase or self._address_noise(link.url))
+            anchor, scores, noisy = self._link(link.url, link.anchor)
+            context = self._context(link.context)
+            if scores or context:
+                for name in scores | context:
+                    matches[name][position] = LinkMatch(scores.get(name, 0), context.get(name, 0))
+            anchors.append(anchor)
+            noise.append(noisy)
         return LinkReadings(
             matches,
             closeness=array("f", [anchor.closeness(vector) for anchor in anchors]),
@@ -80,13 +82,23 @@ class Reader:
             noise=noise,
         )
 
-    def _read_anchor(self, text: str) -> tuple[Anchor, float]:
-        vector = Vector(Counter(self._tokenizer.terms(text)), LINK_PADDING)
-        return Anchor(vector), anchor_noise(text)
+    def _read_link(self, url: str, text: str) -> tuple[Anchor, dict[str, float], float]:
+        """Return a link's anchor, its scores and its noise. A mute anchor yields to the address."""
+        terms, address = self._tokenizer.terms(text), self._tokenizer.terms(address_text(url))
+        scores, noise = self._scores(terms), anchor_noise(text) or address_noise(url)
+        if scores:
+            noise = 0.0  # in a crawl about privacy policies, "Privacy policy" is no noise
+        if not noise:  # a share link repeats the address of its page
+            share = ADDRESS_SHARE if terms else 1.0
+            for name, score in self._scores(address).items():
+                scores[name] = max(scores.get(name, 0.0), share * score)
+        return Anchor(Vector(Counter(terms or address), LINK_PADDING)), scores, noise
 
-    def _scores(self, text: str) -> dict[str, float]:
-        """The text's score for each topic that it mentions."""
-        terms = self._tokenizer.terms(text)
+    def _read_context(self, text: str) -> dict[str, float]:
+        return self._scores(self._tokenizer.terms(text))
+
+    def _scores(self, terms: list[str]) -> dict[str, float]:
+        """A short text's score for each topic that it mentions."""
         if self._keyword_terms.isdisjoint(terms):
             return {}
         vector = Vector(Counter(terms), LINK_PADDING)
@@ -104,4 +116,5 @@ def _outline(page: Page, vector: Vector) -> Outline:
         word_slots=array("I", map(slot, words)),
         weights=array("f", [weight for weight, _ in heaviest]),
         links=array("I", [slot(link.url) for link in page.links]),
+        host=slot(host_of(page.url)) if "://" in page.url else 0,
     )

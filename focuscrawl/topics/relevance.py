@@ -48,6 +48,7 @@ class Outline(NamedTuple):
     word_slots: "array[int]"
     weights: "array[float]"  # their TF-IDF
     links: "array[int]"  # slots, in the order of `Page.links`
+    host: int = 0  # its slot, if known
 
 
 @dataclass(frozen=True, slots=True)
