@@ -42,12 +42,9 @@ def read_text(path: Path) -> str:
 def _likely_encodings(data: bytes) -> tuple[str, ...]:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return ("utf-16",)
-    if data.count(0) > len(data) // 8:  # UTF-16 with no mark: ASCII has a zero in every pair
-        return ("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be",)
-    for encoding in ("utf-16-le", "utf-16-be") if 0 in data else ():
-        # Chinese has few zeros, but its line ends give it away.
-        ends = re.findall("[\r\n]", data.decode(encoding, "replace"))
-        if 2 * len(ends) > len(re.findall(b"[\r\n]", data)):
+    if 0 in data:  # UTF-16 with no mark has a zero in each ASCII character, such as a line end
+        encoding = max("utf-16-le", "utf-16-be", key=lambda name: _usual_characters(data, name))
+        if data.count(0) > len(data) // 8 or re.search("[\r\n]", data.decode(encoding, "replace")):
             return (encoding,)
     if _is_garbled_as_utf8(data):
         return ("gb2312", "utf-8")
@@ -55,6 +52,12 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
     runs = re.findall(rb"[\x80-\xff]+", data)
     is_western = 2 * sum(len(run) == 1 for run in runs) > len(runs)
     return ("utf-8",) if is_western else ("utf-8", "gb18030")
+
+
+def _usual_characters(data: bytes, encoding: str) -> int:
+    """Count ASCII twice, and common Chinese once."""
+    usual = data.decode(encoding, "replace").encode("gb2312", "ignore").decode("gb2312")
+    return len(usual) + sum(map(str.isascii, usual))
 
 
 def _is_garbled_as_utf8(data: bytes) -> bool:
