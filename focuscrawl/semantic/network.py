@@ -34,7 +34,8 @@ class Network:
         self._epsilon = config.get("layer_norm_eps", 1e-12)
         file = safe_open(folder / "model.safetensors", "np")
         # A multilingual model is mostly this table. It stays on disk, shared by all processes.
-        self._words = file.get_slice(_WORDS)
+        self._table = file.get_slice(_WORDS)
+        self.words: int = self._table.get_shape()[0]
         self._weights = {
             _bert_name(name): file.get_tensor(name).astype("f4", copy=False)
             for name in set(file.keys()) - {_WORDS}
@@ -48,7 +49,7 @@ class Network:
     def __call__(self, texts: Sequence[Sequence[int]]) -> list[Vectors]:
         """Return each text's token vectors. It is quickest with texts sorted by length."""
         lengths = [len(text) for text in texts]
-        rows = [self._words[token : token + 1] for token in chain.from_iterable(texts)]
+        rows = [self._table[token : token + 1] for token in chain.from_iterable(texts)]
         state = np.vstack(rows) + np.vstack([self._positions[:length] for length in lengths])
         state = self._normed(state, "embeddings")
         for number in range(self._layers):
