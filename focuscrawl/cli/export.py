@@ -31,6 +31,10 @@ def register(commands: Commands) -> None:
         "--records", action="store_true", help="the records of site files and map services"
     )
     parser.add_argument(
+        "--copies", action="store_true", help="every near-duplicate as a page of its own"
+    )
+    parser.add_argument("--versions", action="store_true", help="the pages' old versions too")
+    parser.add_argument(
         "--since",
         metavar="CURSOR",
         type=checked(whole(0)),
@@ -74,6 +78,8 @@ def _format_of(name: str) -> str:
 
 
 def _check(args: argparse.Namespace) -> None:
+    if args.records and (args.copies or args.versions):
+        raise CrawlError("--copies and --versions are for pages, not for --records")
     if args.format == "parquet":
         require("pyarrow", "parquet", "Parquet")
     if args.output.lower().endswith(".age") and not args.encrypt_to:
@@ -88,7 +94,7 @@ def _check(args: argparse.Namespace) -> None:
 def _write_pages(args: argparse.Namespace, db: sqlite3.Connection, output: BinaryIO) -> None:
     from focuscrawl.store.pages import FIELDS, kept_pages
 
-    pages = kept_pages(db, args.since)
+    pages = kept_pages(db, args.since, copies=args.copies, versions=args.versions)
     if args.format == "parquet":
         from focuscrawl.export.parquet import write_parquet
         from focuscrawl.export.shapes import page_shapes

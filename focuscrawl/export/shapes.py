@@ -22,9 +22,13 @@ _PAGE_SHAPES: dict[str, Shape] = {
     "cursor": WHOLE,
     "duplicates": [TEXT],
     "parts": [TEXT],
-    "media": [{"url": TEXT, "kind": TEXT, "caption": TEXT}],
+    "media": [{"url": TEXT, "kind": TEXT, "caption": TEXT, "archived": TEXT}],
 }
-_RECORD_SHAPES: dict[str, Shape] = {"_sources": [TEXT], "_version": WHOLE, "_cursor": WHOLE}
+_RECORD_SHAPES: dict[str, Shape] = {
+    "_sources": [{"site": TEXT, "url": TEXT, "differs": TEXT}],
+    "_version": WHOLE,
+    "_cursor": WHOLE,
+}
 # An object with more members than this has data for its names. Readers also limit nesting.
 _MOST_MEMBERS = 200
 _DEEPEST = 12
@@ -54,7 +58,7 @@ def _widened(shape: Shape, value: Any, depth: int) -> Shape:
             item = _widened(item, member, depth + 1)
         return [item]
     if isinstance(value, dict) and (shape is None or isinstance(shape, dict)):
-        members = shape or {}
+        members = dict(shape or {})
         for name, member in value.items():
             members[name] = _widened(members.get(name), member, depth + 1)
         return members if len(members) <= _MOST_MEMBERS else TEXT

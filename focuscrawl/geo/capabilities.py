@@ -4,6 +4,7 @@ OWSLib is given one layer's element at a time, never a URL or the bytes. So it f
 nothing, and a fault in one layer or in the service's own description loses no other layer.
 """
 
+import logging
 import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
@@ -78,6 +79,8 @@ def _parser(encoding: str | None) -> etree.XMLParser:
 
 def _describer(root: etree._Element) -> Describe:
     require_owslib()
+    # It warns of a missing pyproj, which only its own reprojection needs.
+    logging.getLogger("owslib.feature.wfs100").setLevel(logging.ERROR)
     from owslib.feature import wfs100, wfs110, wfs200
     from owslib.map import wms111, wms130
 

@@ -9,19 +9,32 @@ from focuscrawl.store.folder import Folder
 from support.product import Product
 from support.web import Site, page
 
+BREWING = '<img src="/pot.jpg" alt="A pot">' + " ".join(
+    f"Green tea number {number} is brewed with cooler water." for number in range(30)
+)
+
 
 @pytest.fixture(scope="session")
 def crawled(tmp_path_factory):
-    """A crawl of two pages, with three records of two kinds."""
+    """A crawl of two pages and a copy, with three records of two kinds."""
     product = Product(tmp_path_factory.mktemp("crawled"))
     routes = {
         "/": page("绿茶的冲泡水温不宜过高。" * 20, ["/b"], "绿茶 &lt;b&gt;"),
-        "/b": page("Green tea is brewed with cooler water. " * 20, title="=tea()"),
+        "/b": page(BREWING, ["/copy"], "=tea()"),
+        "/copy": page(BREWING, title="=tea()"),
     }
     with closing(Site(routes)) as site:
         product.crawl("--seeds", site.url(), "--keywords", "绿茶,tea", "--processes", 0)
     given = [
-        ("tea", {"name": "=1+1", "价格 <元>": 3, "tags": [], "farm": {"at": [1, 2.5], "by": None}}),
+        (
+            "tea",
+            {
+                "name": "=1+1",
+                "价格 <元>": 3,
+                "tags": ["b", "c"],
+                "farm": {"at": [1, 2.5], "by": None},
+            },
+        ),
         ("tea", {"name": "龙井", "价格 <元>": 4.5, "tags": ["a"], "farm": {"by": "]]>"}}),
         ("shop", {"name": 7, "@open": True}),
     ]

@@ -40,7 +40,7 @@ def test_duckdb_reads_the_pages_that_jsonl_holds(crawled, tmp_path):
     ]
     pages = crawled.export()
     moments = [datetime.fromisoformat(page["fetched_at"]) for page in pages]
-    assert len(pages) == 2
+    assert len(pages) == 2 and pages[1]["media"] and pages[1]["duplicates"]
     assert rows == [page | {"fetched_at": at} for page, at in zip(pages, moments, strict=True)]
 
     crawled.run("export", crawled.out, "--since", 99, "--output", tmp_path / "none.parquet")
@@ -52,20 +52,15 @@ def test_records_get_their_types_from_their_values(crawled, age, tmp_path):
     flags = ("--records", "--encrypt-to", age.recipient, "--output", sealed)
     crawled.run("export", crawled.out, *flags)
     plain.write_bytes(age.decrypt(sealed.read_bytes()))
-    types, rows = select(plain, 'name, "价格 <元>", tags, "@open", farm.at, _sources')
+    types, rows = select(plain, 'name, "价格 <元>", tags, "@open", farm.at, _sources[1].url')
     assert list(types.values()) == [
-        "VARCHAR", "DOUBLE", "VARCHAR[]", "BOOLEAN", "DOUBLE[]", "VARCHAR[]",
+        "VARCHAR", "DOUBLE", "VARCHAR[]", "BOOLEAN", "DOUBLE[]", "VARCHAR",
     ]  # fmt: skip
     assert [list(row.values())[:-1] for row in rows] == [
-        ["=1+1", 3.0, None, None, [1.0, 2.5]],
+        ["=1+1", 3.0, ["b", "c"], None, [1.0, 2.5]],
         ["龙井", 4.5, ["a"], None, None],
         ["7", None, None, True, None],
     ]
-
-
-def test_media_are_a_list_of_objects():
-    row = {"media": [{"url": "http://a.test/1.png", "kind": "image", "caption": "图"}]}
-    assert written([row], page_shapes(["media"])).read().to_pylist() == [row]
 
 
 def test_values_that_no_one_type_holds_become_json():
