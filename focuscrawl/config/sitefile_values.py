@@ -54,8 +54,9 @@ def field_among(names: list[str]) -> Callable[[str], str]:
     return read
 
 
-def scrolls(text: str) -> int | None:
-    return None if text == "true" else values.whole(1, 1000)(text)
+def scrolls(text: str) -> int:
+    """`true` is 0: it names no limit."""
+    return 0 if text == "true" else values.whole(1, 1000)(text)
 
 
 def expression(text: str) -> str:
@@ -77,7 +78,7 @@ def pattern(text: str) -> str:
 
 
 def name(text: str) -> str:
-    if not text or not text.isprintable():
+    if not text or re.search(r"[\0-\x1f\x7f]", text):
         raise ValueError("expected one line of text")
     return text
 

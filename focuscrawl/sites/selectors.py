@@ -36,7 +36,7 @@ def check(kind: str, text: str) -> None:
     try:
         if kind == "json":
             _json_path(text)
-            unknown = calls - set(Functions.FUNCTION_TABLE)  # type: ignore[attr-defined]
+            unknown = calls - set(Functions.FUNCTION_TABLE)
         else:
             (_css if kind == "css" else _xpath)(text)(etree.Element("html"))
             # libxml2 finds a wrong function only when a page makes it call one.

@@ -124,8 +124,9 @@ def test_a_redesign_is_noticed_and_costs_no_records(db):
 
 
 SITES = load_sites(["nginx", "kafka", "postgresql", "nvd", *map(str, EXAMPLES.glob("*.toml"))])
-PIECES = """<?xml ?> <li> <table> <tr> <td> <h2> CVE-2024-1234 Vulnerable: <a href=" "> &#0; &#xd800;
-    <x:y> <!DOCTYPE <![CDATA[ <?p?> &e; <base href=// { } [ ] "vulnerabilities": "cve": "id": 1 ,"""
+PIECES = """<?xml ?> <li> <table> <tr> <td> <h2> CVE-2024-1234 Vulnerable: <a href=" "> &#0;
+    &#xd800; <x:y> <!DOCTYPE <![CDATA[ <?p?> &e; <base href=// { } [ ]
+    "vulnerabilities": "cve": "id": 1 ,"""
 
 
 @seed(6)
