@@ -92,13 +92,17 @@ def confirm(claim: str, found: object, expected: object) -> None:
         sys.exit(f"expected {expected}, found {found}")
 
 
+def bare(name: str) -> str:
+    return name.removeprefix("ms:")  # the namespace that MapServer adds in WFS 2.0
+
+
 def check_versions(origin: str) -> None:
     urls = sorted({url for link in LINKS for url in capabilities_urls(origin + link)})
     confirm("three links lead to two services", len(urls), 2)
     for url, service in zip(urls, sorted(VERSIONS), strict=True):
         for version in VERSIONS[service]:
             body = build_opener(ProxyHandler({})).open(f"{url}&version={version}").read()
-            layers = {layer.name: layer for layer in read_layers(body, url)}
+            layers = {bare(layer.name): layer for layer in read_layers(body, url)}
             layers.pop("atlas", None)  # WMS offers the whole map as a layer too
             found = {
                 name: (layer.version, layer.title, ",".join(layer.keywords), layer.crs[0])
@@ -134,7 +138,9 @@ def check_crawls(origin: str, home: Path, requests: list[str]) -> None:
         confined = ("--networks", "127.0.0.1", "--delay", 0)
         focuscrawl("crawl", "--out", out, "--seeds", origin, "--geo", *flags, *confined)
         rows = map(json.loads, focuscrawl("export", out, "--records").splitlines())
-        found = sorted((row["service"], row["name"]) for row in rows if row["name"] != "atlas")
+        found = sorted(
+            (row["service"], bare(row["name"])) for row in rows if row["name"] != "atlas"
+        )
         expected = [(service, name) for service in sorted(VERSIONS) for name in names]
         confirm(f"{' '.join(('crawl --geo', *flags))}: {', '.join(names)}", found, expected)
         once = [f"map=atlas&service={each}&request=GetCapabilities" for each in sorted(VERSIONS)]

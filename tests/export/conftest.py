@@ -50,7 +50,7 @@ def crawled(tmp_path_factory):
 def age(tmp_path):
     """Debian's `age`, with a new key."""
     if not shutil.which("age"):
-        pytest.skip("age is not installed; scripts/test.sh fetches it")
+        pytest.skip("age is not installed")
 
     class Age:
         identity = tmp_path / "identity.txt"
