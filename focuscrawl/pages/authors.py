@@ -22,7 +22,7 @@ _MAX_JSON = 200_000
 def find_author(markup: Markup, layout: Layout, about: Metadata, near: list[int]) -> str | None:
     """Return the names, or None. `near` has the lines around the headline and the text's ends."""
     site = about.meta.get("og:site_name")
-    for claim in _claims(markup, layout, about, near):
+    for claim in filter(None, _claims(markup, layout, about, near)):
         name = one_line(claim[:MAX_AUTHOR_LENGTH])
         name = _BY.sub("", name)
         if name != site and is_name(name):
@@ -40,8 +40,10 @@ def _claims(markup: Markup, layout: Layout, about: Metadata, near: list[int]) ->
     # This comes late, since a template often has its maker's name here.
     yield about.meta.get("author", "")
     for line in lines:
+        if len(line.text) >= 40:
+            continue
         tags = " ".join(layout.tags[line.start : min(line.end, line.start + 10)])
-        is_marked = len(line.text) < 40 and _MARKED.search(tags)
+        is_marked = ("author" in tags or "byline" in tags) and _MARKED.search(tags)
         if is_marked and not any(map(str.isdigit, line.text)):
             yield line.text
 

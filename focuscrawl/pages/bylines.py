@@ -38,10 +38,10 @@ def author_in(line: str) -> str:
     """Return the name after "By" or 作者 in a short line, or an empty string."""
     if len(line) > MAX_BYLINE:
         return ""
-    if not line.isascii() and (found := _CHINESE.search(line)):
+    if ("者" in line or "文" in line or "撰" in line) and (found := _CHINESE.search(line)):
         name = _NEXT_LABEL.sub("", found[1])
         return name if is_name(name) else ""
-    if found := _ENGLISH.search(line):
+    if ("by" in line.lower() or "Author" in line) and (found := _ENGLISH.search(line)):
         rest = line[found.end() :]
         if line.endswith(".") and len(rest.split()) > 2:  # By March the river had risen.
             return ""

@@ -23,12 +23,22 @@ _MAYBE_COSTLY = re.compile(
 # What may be copied, were no formatting element ever closed.
 _MAX_COPIES = 500_000
 _MAX_COPIED_LENGTH = 25_000_000
+# A page within these bounds cannot cost much, whatever is in it.
+_SHORT = 30_000
+_FEW_TAGS = 1_400
 
 # Nearly every tag is short, and its first `>` is surely its end. This finds the others.
 _UNUSUAL = re.compile(
     r"""<[a-zA-Z](?![^>']{0,500}+(?<=[^=\s]")>|[^>"']{0,500}+>|[^>']{0,500}(?<=[^=\s]") ?/>)""",
     re.ASCII,
 )
+# The same at twice the speed, but blind to a `>` in single quotes, which the second one finds.
+_PLAINLY_UNUSUAL = re.compile(
+    r"""<[a-zA-Z](?![^>]{0,500}+>(?:(?<=[^=\s]">)|(?<=[^=\s]"/>)|(?<=[^=\s]" />))"""
+    r"""|[^>"']{0,500}+>)""",
+    re.ASCII,
+)
+_IN_SINGLE_QUOTES = re.compile(r"""'(?<=[=\s]')[^'>]*+(?<=["/])>""", re.ASCII)
 _TAG = re.compile(
     r"<([^\s/>]++)(?:[\s/]*+[^\s/>][^\s/>=]*+"
     rf"""(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+){{0,{MAX_ATTRIBUTES}}}+[\s/]*+""",
@@ -38,6 +48,8 @@ _TAG = re.compile(
 
 def defuse(html: str, tags: int) -> str:
     """Return `html`, changed only if it is huge or hostile. `tags` is how many it has."""
+    if len(html) <= _SHORT and tags <= _FEW_TAGS and tags * len(html) <= _MAX_COPIED_LENGTH:
+        return html
     pieces = []
     done = 0
     for position, insertion in sorted(_insertions(html)):
@@ -62,8 +74,12 @@ def defuse(html: str, tags: int) -> str:
 def _insertions(html: str) -> Iterator[tuple[int, str]]:
     """Yield the text that ends a crowded tag, or renames a long one that would be copied."""
     budget = 8 * len(html) + 100_000
-    for unusual in _UNUSUAL.finditer(html):
-        tag = _TAG.match(html, unusual.start())
+    starts = {unusual.start() for unusual in _PLAINLY_UNUSUAL.finditer(html)}
+    for value in _IN_SINGLE_QUOTES.finditer(html):
+        since = html.rfind(">", 0, value.start()) + 1
+        starts.update(unusual.start() for unusual in _UNUSUAL.finditer(html, since, value.end()))
+    for position in sorted(starts):
+        tag = _TAG.match(html, position)
         assert tag is not None
         start, end = tag.span()
         budget -= end - start

@@ -29,6 +29,7 @@ _OF_ELEMENT = {
     ),
     **dict.fromkeys(("video", "annotation", "title"), Hint.HIDDEN),
 }
+HIDDEN_ELEMENTS = frozenset(name for name, hint in _OF_ELEMENT.items() if hint is Hint.HIDDEN)
 _FURNITURE = _words("""
     ad ads adv advert advertisement advertising adsbygoogle author banner bio breadcrumb breadcrumbs
     btn button byline caption complementary consent contentinfo cookie cookies copyright credit
@@ -46,6 +47,8 @@ _CONTENT = _words("article body content entry main post story text")
 _BODY = re.compile(r"(?:^(?:entry|post|story)|article)[-_]*(?:body|content|text)$")
 # Words in a class that describes the page's layout or subject, and not the element itself.
 _MODIFIERS = _words("has with no without tag category is enabled embed")
+_TELLING = _FURNITURE | _COMMENTS | _CONTENT
+_TELLING_PART = re.compile(f"{_FURNITURE_PART.pattern}|body$|content$|text$")
 _WORD = re.compile("[a-z]+")
 _HUMP = re.compile("(?=[A-Z][a-z])")
 
@@ -63,7 +66,7 @@ def block_hint(name: str, tag: str) -> Hint:
     hint = _OF_ELEMENT.get(name, Hint.NONE)
     if not tag or name in ("html", "body"):
         return hint
-    if _is_hidden(tag):
+    if (" hidden=" in tag or " style=" in tag) and _is_hidden(tag):
         return Hint.HIDDEN
     for source, names in _NAMING.findall(tag):
         found = _hint_of_all(names[:300])
@@ -72,9 +75,9 @@ def block_hint(name: str, tag: str) -> Hint:
     return hint
 
 
-def is_hidden_inline(name: str, tag: str) -> bool:
-    """Say whether an element within a line is no part of the text that a reader follows."""
-    if name in _OF_ELEMENT or ((" hidden=" in tag or " style=" in tag) and _is_hidden(tag)):
+def hides_inline(tag: str) -> bool:
+    """Say whether its attributes take an element within a line out of the text that is read."""
+    if (" hidden=" in tag or " style=" in tag) and _is_hidden(tag):
         return True
     return ' class="' in tag and _hides_inline(tag.partition(' class="')[2].partition('"')[0][:300])
 
@@ -108,6 +111,8 @@ def _hint_of(name: str) -> Hint:
         return Hint.FURNITURE
     lower = name.lower()
     words = _WORD.findall(lower if name.islower() else _HUMP.sub(" ", name).lower())
+    if _TELLING.isdisjoint(words) and not _TELLING_PART.search(lower):
+        return Hint.NONE
     if not _MODIFIERS.isdisjoint(words):
         return Hint.NONE
     if not _COMMENTS.isdisjoint(words):

@@ -7,6 +7,7 @@ import re
 import sys
 from dataclasses import dataclass
 from functools import cache
+from operator import add
 from typing import NamedTuple
 
 from focuscrawl.pages.hints import Hint
@@ -21,6 +22,7 @@ _HIDDEN = re.compile("[xhv]")
 _DATA_ROW = re.compile(r"r[^r0-5p\]R]*+R")
 # A block with no other inside it, or else any one tag that ends a line.
 _BOUNDARY = re.compile(rf"[0-5bdcrp](?:[{_INLINE}aAh]*+[\]DCRP])?|[\]DCRP|]")
+_GAPS = dict.fromkeys(f"{_INLINE}aAh", "") | dict.fromkeys("012345bdcrp]DCRP|", " ")
 _HINTS = {str(hint.value): hint for hint in Hint}
 _MAX_ROW_LENGTH = 600  # a longer table row is page layout, and not data
 
@@ -83,9 +85,8 @@ def _lay_out(markup: Markup, letters: str, texts: list[str]) -> Layout:
     layout = Layout(markup.tags, texts, [], [], anchors, letters)
 
     def keep_words_apart(run: re.Match[str]) -> None:
-        for position, letter in enumerate(run[0], run.start()):
-            if letter not in _INLINE + "aAh":
-                texts[position] = " " + texts[position]
+        start, end = run.span()
+        texts[start:end] = map(add, map(_GAPS.__getitem__, run[0]), texts[start:end])
 
     def as_one_line(row: re.Match[str]) -> str:
         start, end = row.span()
@@ -124,15 +125,17 @@ def _fill(layout: Layout, letters: str) -> None:
     texts, lines, boxes = layout.texts, layout.lines, layout.boxes
     anchor_lengths = [0] * len(texts)
     for start, end in layout.anchors:
-        anchor_lengths[start:end] = map(len, map(str.strip, texts[start:end]))
+        if end - start == 1:
+            anchor_lengths[start] = len(texts[start].strip())
+        else:
+            anchor_lengths[start:end] = map(len, map(str.strip, texts[start:end]))
 
     def add_line(raw: str, block: int, start: int, end: int) -> None:
-        text = unescape(raw) if "&" in raw else raw
+        text, escapes = (unescape(raw), 4 * raw.count("&")) if "&" in raw else (raw, 0)
         text = preformatted(text) if in_pre or letters[block] == "p" else one_line(text)
         if text:
-            linked = sum(anchor_lengths[start:end])
-            share = linked and min(linked / (len(text) + 4 * raw.count("&")), 1.0)
-            lines.append(Line(text, share, block, start, end))
+            linked = sum(anchor_lengths[start:end]) / (len(text) + escapes)
+            lines.append(Line(text, linked if linked < 1 else 1.0, block, start, end))
 
     blocks = [(0, 0)]  # the open ones, each with its position and its first line
     start = in_pre = 0

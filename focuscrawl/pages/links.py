@@ -11,6 +11,7 @@ from focuscrawl.pages.redirects import Redirect, clicked_address
 from focuscrawl.pages.urls import Resolver, origin_of
 
 _REACH = 30  # tags on either side of an anchor that its context may come from
+_new = tuple.__new__  # makes a `Link` in half the time
 
 
 def find_links(
@@ -27,32 +28,39 @@ def find_links(
     """
     own_site = f"{origin_of(itself)}/" if itself else "/"
     resolve = resolver.resolve
-    lines = layout.lines
+    in_place = resolve("#") in (itself, None)  # no `base` makes a fragment lead elsewhere
+    tags, texts, lines = layout.tags, layout.texts, layout.lines
     line_ends = [line.end for line in lines]
     links: dict[str, Link] = {}
     for start, end, href in _references(layout, redirects):
-        target = resolve(href)
+        if in_place and href[:1] == "#":
+            continue
+        target = resolve(unescape(href) if "&" in href and start < end else href)
         if target is None and href.startswith("javascript:"):
-            target = resolve(clicked_address(href) or "about:")
+            target = resolve(clicked_address(unescape(href)) or "about:")
         if target is None or target == itself:
             continue
-        tag = layout.tags[start]
+        tag = tags[start]
         vouched = ' rel="' not in tag or "nofollow" not in attribute(tag, "rel").lower()
         # A site may keep robots from its own pages. Of another's it can only withhold its word.
         if not vouched and target.startswith(own_site):
             continue
+        anchor = (texts[start] if end - start == 1 else "".join(texts[start:end])).strip()
+        if not anchor or "&" in anchor or "  " in anchor or not anchor.isprintable():
+            anchor = _anchor(markup, layout, start, end)
+        anchor = anchor[:MAX_ANCHOR_LENGTH]
         earlier = links.get(target)
-        anchor = _anchor(markup, layout, start, end)
         index = bisect_right(line_ends, start)
-        if index < len(lines) and lines[index].start < end:
+        if index < len(lines) and (line := lines[index]).start < end:
             if earlier and earlier.in_main_text and anchor in earlier.anchor:
                 continue
-            context = _context(layout, lines[index], start, end, anchor)
-            link = Link(target, anchor, context, vouched and main[index])
+            context, in_main = line.text, main[index]
+            if len(context) > MAX_CONTEXT_LENGTH or "\n" in context:
+                context = _context(layout, line, start, end, anchor)
         else:
             # A link on no line, such as a picture, is in the main text if that lies around it.
-            between = 0 < index < len(main) and main[index - 1] and main[index]
-            link = Link(target, anchor, anchor, vouched and between)
+            context, in_main = anchor, 0 < index < len(main) and main[index - 1] and main[index]
+        link = _new(Link, (target, anchor, context, vouched and in_main))
         links[target] = _merged(earlier, link) if earlier else link
         if len(links) > MAX_LINKS:
             break
@@ -60,13 +68,17 @@ def find_links(
 
 
 def _references(layout: Layout, redirects: list[Redirect]) -> list[tuple[int, int, str]]:
-    """Return each address as written, after the positions of its element's start and end."""
+    """Return the positions of each element's start and end, and its address, escaped in an `a`."""
     tags = layout.tags
-    found = [(start, end, attribute(tags[start], "href")) for start, end in layout.anchors]
+    found = [
+        (start, end, tags[start].partition(' href="')[2].partition('"')[0])
+        for start, end in layout.anchors
+    ]
     for at in layout.positions("f"):
         if href := attribute(tags[at], "href" if tags[at].startswith("area") else "src"):
             found.append((at, at, href))
-    return sorted(found + [(at, at, href) for at, href, _ in redirects])
+    found += [(at, at, href) for at, href, _ in redirects]
+    return sorted(found) if len(found) > len(layout.anchors) else found
 
 
 def _anchor(markup: Markup, layout: Layout, start: int, end: int) -> str:
@@ -77,12 +89,12 @@ def _anchor(markup: Markup, layout: Layout, start: int, end: int) -> str:
         tag = layout.tags[start]
         alts = " ".join(attribute(inner, "alt") for inner in [tag, *layout.tags[start + 1 : end]])
         text = one_line(alts) or one_line(attribute(tag, "title") or attribute(tag, "aria-label"))
-    return text[:MAX_ANCHOR_LENGTH]
+    return text
 
 
 def _context(layout: Layout, line: Line, start: int, end: int, anchor: str) -> str:
     if len(line.text) <= MAX_CONTEXT_LENGTH:
-        return one_line(line.text) if "\n" in line.text else line.text
+        return one_line(line.text)
     room = MAX_CONTEXT_LENGTH - len(anchor)
     before = unescape("".join(layout.texts[max(line.start, start - _REACH) : start])[-200:])
     after = unescape("".join(layout.texts[end : min(line.end, end + _REACH)])[:200])
@@ -103,4 +115,4 @@ def _merged(first: Link, second: Link) -> Link:
         anchor = second.anchor if anchor in second.anchor else f"{anchor} {second.anchor}"
     better = (second.in_main_text, len(second.context)) > (first.in_main_text, len(first.context))
     chosen = second if better else first
-    return Link(first.url, anchor, chosen.context, chosen.in_main_text)
+    return _new(Link, (first.url, anchor, chosen.context, chosen.in_main_text))

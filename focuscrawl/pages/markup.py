@@ -21,7 +21,9 @@ def unescape(text: str) -> str:
 def one_line(text: str) -> str:
     """Collapse white space, and drop what XML cannot hold. Ideographic spaces are text."""
     text = text.strip()
-    if text.isprintable() and "  " not in text:
+    if "\n" in text:
+        text = text.replace("\n", " ")
+    if "  " not in text and text.isprintable():
         return text
     if "\u3000" not in text:
         collapsed = " ".join(text.split())
@@ -32,5 +34,7 @@ def one_line(text: str) -> str:
 
 def preformatted(text: str) -> str:
     """Keep lines and their indentation, and drop empty lines and what XML cannot hold."""
-    lines = _UNSAFE.sub("", text).replace("\xa0", " ").splitlines()
+    if not text.replace("\n", "").isprintable():
+        text = _UNSAFE.sub("", text).replace("\xa0", " ")
+    lines = text.splitlines()
     return "\n".join(filter(None, map(str.rstrip, lines)))

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
+from operator import itemgetter
 
 from focuscrawl.pages.hints import Hint
 from focuscrawl.pages.layout import Layout
@@ -16,7 +17,7 @@ _VIDEO = "mp4|m4v|webm|ogv|mov|flv|avi|wmv|mkv|m3u8"
 _AUDIO = "mp3|m4a|wav|ogg|oga|opus|flac|aac"
 _FILES = "pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|wps|ofd|csv|txt|epub|zip|rar|7z|tgz|gz|xz|bz2"
 _FILE = re.compile(rf"\.(?:({_VIDEO})|({_AUDIO})|{_FILES})(?=$|[?&\n])")
-_OFFERED = re.compile("附件|下载|下載|attach|download", re.IGNORECASE)
+_OFFERED = re.compile("附件|下载|下載|attach|download")
 _PLAYER = re.compile(r"//player\.|/(?:embed|player|video)s?[/.?]")
 
 # A lazy page keeps a placeholder in `src`, and the picture in an attribute of its own naming.
@@ -126,13 +127,17 @@ def _caption(layout: Layout, position: int) -> str:
 
 def _linked(links: list[Link]) -> Iterator[Media]:
     """Yield the links to files. A script that serves one shows the file's name as its anchor."""
-    if not _FILE.search("\n".join([f"{link[0]}\n{link[1]}" for link in links]).lower()):
+    if not _FILE.search(
+        "\n".join([*map(itemgetter(0), links), *map(itemgetter(1), links)]).lower()
+    ):
         return
     for link in links:
+        if not (link.in_main_text or _OFFERED.search(f"{link.context} {link.url}".lower())):
+            continue
         file = _FILE.search(link.url.lower(), link.url.index("/", 8))
         if not file and not link.url.endswith((".html", ".htm", "/")):
             file = _FILE.search(link.anchor.lower())
-        if file and (link.in_main_text or _OFFERED.search(f"{link.context} {link.url}")):
+        if file:
             yield Media(link.url, _kind(file), link.anchor)
 
 

@@ -54,7 +54,8 @@ def _title(markup: Markup, layout: Layout, meta: dict[str, str]) -> tuple[str, i
     if shared == meta.get("og:site_name"):
         shared = ""
     lines = layout.lines
-    h1s = [n for n, line in enumerate(lines) if layout.tags[line.block].startswith("h1")]
+    tags = layout.tags
+    h1s = [n for n, line in enumerate(lines) if tags[line.block][:2] == "h1"]
     repeats = [n for n, line in enumerate(lines) if line.text in written]
     repeats = [n for n in repeats if _is_own_part(lines[n].text, written)]
     repeats += [n for n in h1s if lines[n].text == shared]
@@ -75,7 +76,7 @@ def _title_element(markup: Markup) -> str:
     for tag, text in zip(markup.tags, markup.texts, strict=True):
         if tag.startswith(("svg", "/svg")):
             in_picture = tag[0] != "/"
-        elif not in_picture and tag.partition(" ")[0] == "title":
+        elif not in_picture and (tag == "title" or tag[:6] == "title "):
             return one_line(unescape(text))
     return ""
 

@@ -19,6 +19,7 @@ _TITLE_PARTS = re.compile(r"\s*[|｜_]\s*| [-–—·»:]+ |(?<=[^\0-\x7f])[-—
 _NOTICE = 500  # bytes that a page may say in all, if a sentence is the evidence
 _HEADED_NOTICE = 1_000  # and if its title or headline is
 _BESIDES = 250  # bytes in other lines than that sentence's
+_MAX_LINES = 12
 _HEADINGS = ("h1", "h2", "h3")
 
 
@@ -36,9 +37,6 @@ def find_obstacle(layout: Layout, about: Metadata, main: list[Line]) -> str | No
     if about.headline is not None and layout.lines[about.headline] not in main:
         said.insert(0, layout.lines[about.headline])
     texts = [_plain(line.text) for line in said]
-    whole = "\n".join([_plain(title), *texts])
-    if _EXPLAINS.search(whole):
-        return None
     elements = [layout.element(line.block) for line in said]
     if "pre" in elements and len(said) > 1:
         return None
@@ -48,11 +46,17 @@ def find_obstacle(layout: Layout, about: Metadata, main: list[Line]) -> str | No
         for text, element in zip(texts, elements, strict=True)
         if element in _HEADINGS or text == texts[0]
     ]
+    unquoted = [_QUOTED.sub("", text) for text in texts] if size <= _NOTICE else texts
+    whole = "\n".join([_plain(title), *texts])
     for name, (heading, sentence) in PATTERNS.items():
         headed = any(map(heading.fullmatch, headings))
-        stated = [text for text in texts if sentence.search(_QUOTED.sub("", text))]
+        if not headed and (size > _NOTICE or len(said) > _MAX_LINES):
+            continue
+        stated = [text for text, own in zip(texts, unquoted, strict=True) if sentence.search(own)]
         if not stated and len(texts) == 2 and sentence.match(" ".join(texts)):
             stated = texts  # a heading and its sentence
+        if (headed or stated) and _EXPLAINS.search(whole):
+            return None
         if name == "login" and not stated:
             headed = headed and any(' type="password"' in tag for tag in layout.tags)
         if headed and (stated or size <= _NOTICE):

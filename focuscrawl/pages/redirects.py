@@ -36,7 +36,7 @@ class Redirect(NamedTuple):
 
 def find_redirects(markup: Markup, layout: Layout) -> list[Redirect]:
     """Return where refresh tags and short scripts lead."""
-    found = []
+    found: list[Redirect] = []
     for position in layout.positions("m"):
         tag = layout.tags[position]
         if "http-equiv" in tag and attribute(tag, "http-equiv").strip().lower() == "refresh":

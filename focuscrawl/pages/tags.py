@@ -14,7 +14,7 @@ r R   plain table row                  p P   preformatted text
 
 import re
 
-from focuscrawl.pages.hints import block_hint, is_hidden_inline
+from focuscrawl.pages.hints import HIDDEN_ELEMENTS, block_hint, hides_inline
 
 _BLOCKS = """address article aside blockquote caption center dd details dialog dir dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup html legend li
@@ -38,9 +38,11 @@ _PAIRS = {
     "div": "dD",
     "tr": "rR",
 }
+_FIRST_LETTERS = {name: pair[0] for name, pair in _PAIRS.items()}
+_FIRST_LETTERS |= {f"/{name}": pair[1] for name, pair in _PAIRS.items()}
 _TELLING_LINK = re.compile("canonical|alternate|sitemap|feed")
 _MAX_REMEMBERED = 20_000
-_MAX_REMEMBERED_LENGTH = 200
+_MAX_REMEMBERED_LENGTH = 300
 
 
 class _Letters(dict[str, str]):
@@ -48,21 +50,19 @@ class _Letters(dict[str, str]):
 
     def __missing__(self, tag: str) -> str:
         name, _, attributes = tag.partition(" ")
-        pair = _PAIRS.get(name)
-        if pair is None:
-            if name.startswith("/"):
-                letter = _PAIRS.get(name[1:], "..")[1]
-            else:
-                letter = "x" if is_hidden_inline(name, tag) else "."
-        elif (letter := pair[0]) == "a":
+        letter = _FIRST_LETTERS.get(name, "x")
+        if letter == "a":
             if ' href="' not in tag:
                 letter = "."
-            elif is_hidden_inline(name, tag):
+            elif hides_inline(tag):
                 letter = "h"
-        elif letter == "l":
-            letter = "l" if _TELLING_LINK.search(tag.lower()) else "."
-        elif letter in "0dcr" and (hint := block_hint(name, attributes and tag)):
-            letter = "012345"[hint]
+        elif letter in "0dcr":
+            if hint := block_hint(name, attributes and tag):
+                letter = "012345"[hint]
+        elif letter == "x":
+            letter = "x" if name in HIDDEN_ELEMENTS or hides_inline(tag) else "."
+        elif letter == "l" and not _TELLING_LINK.search(tag.lower()):
+            letter = "."
         if len(tag) <= _MAX_REMEMBERED_LENGTH:
             if len(self) >= _MAX_REMEMBERED:
                 self.clear()

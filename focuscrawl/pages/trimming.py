@@ -15,12 +15,15 @@ _BYLINE = re.compile(
     re.IGNORECASE,
 )
 _NOTICE = re.compile(
-    r"\W*(?:advertisement|sponsored|share(?: this\b.*)?|loading\W*|image \d+ of \d+"
+    r"\W*+(?:(?:advertisement|sponsored|share(?: this\b.*)?|loading\W*|image \d+ of \d+"
     r"|广告|分享到?\W*)$"
-    r"|(?=.*?(?:[上下]一[页頁]|[Nn]ext|Prev|^Pages?:? \d))"  # a pager
-    r"(?:[\W\d第共页頁]|[上下]一|首|尾|末|next|prev(?:ious)?|pages?|of|first|last){6,80}+$"
-    r"|\W*(?:read more|read also|also read|related(?: \w+)?|tags|(?:image|photo) (?:credit|source)"
-    r"|责任编辑|责编|编辑|免责声明|特别声明|上一篇|下一篇|相关阅读)\s?[:：]",
+    r"|(?:read more|read also|also read|related(?: \w+)?|tags|(?:image|photo) (?:credit|source)"
+    r"|责任编辑|责编|编辑|免责声明|特别声明|上一篇|下一篇|相关阅读)\s?[:：])",
+    re.IGNORECASE,
+)
+_PAGER = re.compile(
+    r"(?=.*?(?:[上下]一[页頁]|next|prev|^pages?:? \d))"
+    r"(?:[\W\d第共页頁]|[上下]一|首|尾|末|next|prev(?:ious)?|pages?|of|first|last){6,80}+",
     re.IGNORECASE,
 )
 _APPEAL = re.compile(
@@ -56,6 +59,9 @@ def trim(layout: Layout, main: list[bool], sizes: list[int], headline: int | Non
     trimmed = [False] * len(lines)
     for n in chosen:
         trimmed[n] = sizes[n] > 400 or not _NOTICE.match(lines[n].text)
+    for n in chosen[-3:]:
+        if lines[n].linked and sizes[n] < _SHORT and _PAGER.fullmatch(lines[n].text):
+            trimmed[n] = False
     return trimmed
 
 

@@ -15,8 +15,13 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NON_ASCII = re.compile(r"[^\0-\x7f]")
-# A path in which the standard finds nothing to escape, and no `.` or `..` to resolve.
-_PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~%,()+-]*+(?:/|\Z))++", re.ASCII)
+# An address in which the standard finds nothing to escape, and no `.` or `..` to resolve.
+_SEGMENTS = r"(?:[\w~-][\w.~%,()+-]*+(?:/|(?=\?)|\Z))"
+_QUERY = r"(?:\?[\w.~%,()+=&/:;-]*+)?"
+_PLAIN_PATH = re.compile(rf"/?{_SEGMENTS}++{_QUERY}", re.ASCII)
+_PLAIN_URL = re.compile(
+    rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++/{_SEGMENTS}*+{_QUERY}", re.ASCII
+)
 
 
 def normalize(href: str, base: str | None = None) -> str | None:
@@ -54,6 +59,14 @@ class Resolver:
         if self._base and _PLAIN_PATH.fullmatch(href):
             url = (self._origin if href[0] == "/" else self._folder) + href
             return url if len(url) <= MAX_URL_LENGTH else None
+        if _PLAIN_URL.fullmatch(href):
+            return href if len(href) <= MAX_URL_LENGTH else None
+        if self._base and href.startswith("../"):
+            rest, folder = href, self._folder
+            while rest.startswith("../") and len(folder) > len(self._origin) + 1:
+                rest, folder = rest[3:], folder[: folder.rindex("/", 0, -1) + 1]
+            if rest[:1] != "/" and _PLAIN_PATH.fullmatch(rest):
+                return folder + rest if len(folder + rest) <= MAX_URL_LENGTH else None
         # The mark stays, because spaces before it are part of the address.
         href += mark
         if href not in self._resolved:

@@ -74,8 +74,9 @@ def test_unclosed_formatting_is_not_copied_into_every_paragraph(unclosed):
     assert sum(map(len, parsing.parse(html).tags)) < 3 * len(html)
 
 
-def test_a_crowded_tag_is_closed():
-    html = "<p x='>' " + " ".join(f"a{n}" for n in range(5000)) + f">{END}"
+@pytest.mark.parametrize("decoy", ["x='>'", 'x=">"', "x='a\">'", 'y="<i" x= \'a" />\''])
+def test_a_crowded_tag_is_closed(decoy):
+    html = f"<p {decoy} " + " ".join(f"a{n}" for n in range(9000)) + f">{END}"
     assert max(tag.count("=") for tag in parsing.parse(html).tags) == MAX_ATTRIBUTES
     assert "The end" in analyze(html.encode(), URL).text
 

@@ -10,8 +10,9 @@ from support.shared import SHARED, needs_shared
 
 BASE = "http://site.test/a/b.html?x=/1"
 PIECES = [*"ab/./\\?#%:@~ \t-,(é中\ud800", "..", "%2e", "%41", "//", "http:", "https://"]
+PIECES += ["../", "../", "http://a.test", "http://a.test/", "xn--", "1", "?a=b", "'"]
 hrefs = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
-seeded = settings(derandomize=True, max_examples=500, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=1000, deadline=None, database=None)
 
 
 @pytest.mark.parametrize(
