@@ -13,6 +13,7 @@ from focuscrawl.config.sitefile_values import (
     expression,
     field_among,
     name,
+    numbered_url,
     pattern,
     scrolls,
     selector_in,
@@ -65,17 +66,18 @@ def read_paging(site: Table, in_json: bool) -> Paging:
             Field("next", _selector_at(site, "next_page", in_json), type="url", many=True)
         )
     table = site.table("next_page")
-    table.only((*_SOURCE_KEYS, "parameter", "start", "step", "total"), SITE_KEYS)
+    table.only((*_SOURCE_KEYS, "parameter", "url", "start", "step", "total"), SITE_KEYS)
     parameter = table.value("parameter", name)
     if any(key in table for key in _SOURCE_KEYS):
         table.only((*_SOURCE_KEYS, "parameter"))
         value = replace(_source(table, "next"), type="text" if parameter else "url")
         return Paging(replace(value, many=not parameter), parameter)
-    if parameter is None:
-        raise table.error("needs the selector of a link, or the name of a query `parameter`")
+    url = table.value("url", numbered_url)
+    if (parameter is None) == (url is None):
+        raise table.error("needs one of: the selector of a link, a query `parameter`, a `url`")
     start = table.value("start", values.whole(0))
     step, total = (_amount(table, key, in_json) for key in ("step", "total"))
-    return Paging(None, parameter, 1 if start is None else start, step, total)
+    return Paging(None, parameter, 1 if start is None else start, step, total, url)
 
 
 def read_action(table: Table) -> Action:

@@ -69,6 +69,12 @@ def expression(text: str) -> str:
     return text
 
 
+def numbered_url(text: str) -> str:
+    if text.count("{}") != 1:
+        raise ValueError('expected {} in place of the page number, as in "index_{}.html"')
+    return name(text)
+
+
 def pattern(text: str) -> str:
     try:
         Patterns([name(text)])

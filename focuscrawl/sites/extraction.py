@@ -49,7 +49,7 @@ def _apply(site: Site, page: Document, url: str | None, harvest: Harvest) -> Non
     if site.next_page:
         following = next_pages(site.next_page, page, has_rows)
         harvest["links"] += _links(site, following, "next")
-        if site.next_page.parameter is None:
+        if site.next_page.is_link:
             harvest["checks"].append(_check(site, "next_page", "", bool(following), False))
 
 

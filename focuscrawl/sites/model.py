@@ -48,13 +48,18 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Paging:
-    """A link, a `value` to put in a query `parameter`, or a parameter that counts up."""
+    """A link, a `value` to put in a query `parameter`, or a count in a parameter or a `url`."""
 
     value: Field | None = None
     parameter: str | None = None
     start: int = 1
     step: Field | None = None
     total: Field | None = None
+    url: str | None = None  # relative to the page, with `{}` for the number
+
+    @property
+    def is_link(self) -> bool:
+        return self.parameter is None and self.url is None
 
 
 @dataclass(frozen=True, slots=True)

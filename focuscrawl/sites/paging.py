@@ -1,5 +1,6 @@
 """Find the page after this one: by a link, by a token, or by counting."""
 
+import re
 from urllib.parse import quote, unquote
 
 from focuscrawl.pages.urls import normalize
@@ -12,7 +13,7 @@ MAX_COUNTED_PAGES = 1000
 
 
 def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
-    if paging.parameter is None:
+    if paging.is_link:
         links = read_field(paging.value, page, page) if paging.value else []
         return [url for url in dict.fromkeys(links) if url != page.url]
     if page.url is None:
@@ -20,10 +21,13 @@ def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
     if paging.value:
         value = read_field(paging.value, page, page)
     else:
-        value = _next_number(paging, page, _parameter(page.url, paging.parameter), has_rows)
+        value = _next_number(paging, page, _current(paging, page.url), has_rows)
     if value in (None, "false"):
         return []
-    url = _with_parameter(page.url, paging.parameter, str(value))
+    if paging.url:
+        url = normalize(paging.url.replace("{}", str(value)), page.url)
+    else:
+        url = _with_parameter(page.url, paging.parameter or "", str(value))
     return [url] if url and url != page.url else []
 
 
@@ -39,9 +43,14 @@ def _next_number(paging: Paging, page: Document, current: str, has_rows: bool) -
     return number if (has_rows or is_stated) and number - paging.start < end else None
 
 
-def _parameter(url: str, name: str) -> str:
+def _current(paging: Paging, url: str) -> str:
+    """Return the page's own number. The first page often has none."""
+    if paging.url:
+        before, _, after = map(re.escape, paging.url.lstrip("./").partition("{}"))
+        found = re.search(rf"{before}(?<!\d)(\d+){after}$", unquote(url))
+        return found[1] if found else ""
     pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
-    return next((value for key, _, value in pairs if unquote(key) == name), "")
+    return next((value for key, _, value in pairs if unquote(key) == paging.parameter), "")
 
 
 def _with_parameter(url: str, name: str, value: str) -> str | None:

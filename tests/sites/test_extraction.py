@@ -106,6 +106,22 @@ def test_paging(tmp_path, paging, query, body, expected):
     assert links == ([{"url": URL + expected, "kind": "next"}] if expected else [])
 
 
+@pytest.mark.parametrize(
+    ("template", "page", "expected"),
+    [
+        ("index_{}.html", "", "index_1.html"),
+        ("index_{}.html", "index_9.html", "index_10.html"),
+        ("/zc/page/{}/", "page/3/", "page/4/"),
+        ("{}.htm", "12.htm", "13.htm"),
+    ],
+)
+def test_paging_by_a_number_in_the_path(tmp_path, template, page, expected):
+    rule = "[[records]]\neach = 'li'\nfields = { text = {} }"
+    site = site_from(tmp_path, f"next_page = {{ url = '{template}', start = 0 }}\n{rule}")
+    [link] = extract([site], f"http://a.test/zc/{page}", b"<li>a")["links"]
+    assert link["url"] == f"http://a.test/zc/{expected}"
+
+
 def test_a_redesign_is_noticed_and_costs_no_records(db):
     sites = load_sites([str(EXAMPLES / "news.toml")])
 
