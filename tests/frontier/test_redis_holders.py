@@ -1,5 +1,7 @@
 """Several holders on one Redis: who gets work, and what becomes of a silent holder's."""
 
+from collections import Counter
+
 import pytest
 
 from focuscrawl.frontier.contract import (
@@ -10,6 +12,7 @@ from focuscrawl.frontier.contract import (
     Outcome,
     Release,
     Robots,
+    Score,
     State,
 )
 from focuscrawl.frontier.redis.frontier import RedisFrontier
@@ -134,6 +137,23 @@ def test_one_site_is_spread_over_the_holders(cluster):
     assert [holder.lease(32) for holder in holders] == [[], [], []]
     cluster.add(*(f"site/{number}" for number in range(50)))
     assert [len(holder.lease(32)) for holder in holders] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("batch", [1, 30])
+def test_an_idle_topics_turns_go_to_the_largest_backlog_of_good_urls(cluster, batch):
+    cluster.limit(per_host=100)
+    cluster.add("idle/1", lane="idle")
+    cluster.finish(cluster.one())
+    cluster.add(*(f"long/{n}" for n in range(300)), priority=0.05, lane="long")
+    cluster.add(*(f"rich/{n}" for n in range(100)), priority=0.6, lane="rich")
+
+    def shares():
+        return Counter(lease.lane for _ in range(30 // batch) for lease in cluster.lease(batch))
+
+    cluster.lease(4)  # until the idle lane has spent least
+    assert shares() == {"rich": 20, "long": 10}
+    cluster.frontier.rescore(Score(url(f"long/{n}"), 0.5, "long") for n in range(300))
+    assert shares() == {"rich": 10, "long": 20}
 
 
 def test_an_idle_holder_that_stops_asking_holds_nobody_up(cluster):

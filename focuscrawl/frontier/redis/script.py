@@ -15,7 +15,9 @@ from focuscrawl.frontier.redis.messages import CrawlGoneError
 Op = dict[str, Any]
 
 # Each file uses the ones before it.
-_FILES = ("crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "choosing", "control")
+_FILES = (
+    "crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "turns", "choosing", "control"
+)  # fmt: skip
 _CONSTANTS = ("ALONE_AFTER", "GIVE_UP_AFTER", "LAST_PRIORITY", "SEND_MARGIN")
 
 

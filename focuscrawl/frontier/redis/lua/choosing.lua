@@ -77,29 +77,22 @@ local function spending()
   return spent, room - flying
 end
 
-local function lane_in_turn(spent)
-  if spent[''] then return '' end
-  local first
-  for name, pages in pairs(spent) do
-    if not first or pages < spent[first] or (pages == spent[first] and name < first) then
-      first = name
-    end
-  end
-  return first
-end
-
 local function choose(count, nonce)
   local given, holder = {}, holders.get(call.holder)
   local spent, room = spending()
+  local open = named_lanes(spent)
   count = fair_share(count, spent)
   while #given < count and room > 0 and next(spent) and not holder.alone do
-    local lane = lane_in_turn(spent)
+    local lane, is_gift = lane_in_turn(spent)
     local id, turn = next_queue(lane)
     if id then
       local lease = lease_from(id, turn, nonce)
       if not lease then break end
       given[#given + 1] = lease
-      if not lease.is_robots then spent[lane], room = spent[lane] + 1, room - 1 end
+      if not lease.is_robots then
+        spent[lane], room = spent[lane] + 1, room - 1
+        note_turn(lane, is_gift, spent, open)
+      end
     end
     if not id or spent[lane] >= lane_budget(lane) then spent[lane] = nil end
   end

@@ -59,7 +59,10 @@ function ops.load_bloom(op)
 end
 
 function ops.load_lanes(op)
-  for name, pages in pairs(op.pages) do open_lane(name).pages = pages end
+  for name, pages in pairs(op.pages) do
+    local lane = open_lane(name)
+    lane.pages, lane.gifts = pages, pages -- the folder does not know the gifts, so all start level
+  end
 end
 
 function ops.load_hosts(op)

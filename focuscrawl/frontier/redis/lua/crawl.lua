@@ -90,7 +90,9 @@ end)
 local origins = records('origins', function()
   return {next_at = 0, failures = 0, robots_until = 0, redirects = 0, queues = {}}
 end)
-local lanes = records('lanes', function() return {pages = 0, flying = 0} end)
+local lanes = records('lanes', function()
+  return {pages = 0, flying = 0, gifts = 0, promise = 0}
+end)
 local holders = records('holders', function() return {held = 0, tokens = {}} end)
 local queues = records('queues')
 local leases = records('leases')

@@ -37,12 +37,19 @@ local function schedule_of(url)
   return url.state == DONE and 'visits'
 end
 
+-- A lane's promise is the sum of its queued URLs' scores, in thousandths so that it stays exact.
+local function count_queued(url, sign)
+  local lane = lanes.edit(queue_of(url).lane)
+  lane.promise = lane.promise + sign * math.floor(1000 * math.max(0, math.min(url.priority, 1)))
+  bump('queued', sign)
+end
+
 local function take(url)
   local schedule = schedule_of(url)
   if url.state == QUEUED then
     local id = tostring(url.queue)
     run('ZREM', 'queue:' .. id, member(url))
-    bump('queued', -1)
+    count_queued(url, -1)
     unfiled[id] = true
   elseif schedule then
     url.due_at = run('ZSCORE', schedule, url.key)
@@ -60,7 +67,7 @@ local function put(url)
   if url.state == QUEUED then
     local id = tostring(url.queue)
     run('ZADD', 'queue:' .. id, -url.priority, member(url))
-    bump('queued', 1)
+    count_queued(url, 1)
     unfiled[id] = true
   elseif url.due_at and schedule_of(url) then
     run('ZADD', schedule_of(url), url.due_at, url.key)
