@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import zlib
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,6 +21,7 @@ from focuscrawl.net.proxies import configured_proxies, goes_direct
 from focuscrawl.net.robots import user_agent
 from focuscrawl.net.trouble import TroubleError
 from focuscrawl.pages.urls import host_of, normalize, origin_of
+from focuscrawl.runtime.client_errors import client_trouble
 from focuscrawl.runtime.connections import direct_session, proxy_session, tls_context
 
 _MOST_REDIRECTS = 5
@@ -80,10 +80,10 @@ class Client:
                 return answer
             except TimeoutError:
                 raise CrawlError(f"no answer within {self._options.timeout:g} s") from None
-            except aiohttp.ClientResponseError as error:  # its text holds a proxy's password
-                raise CrawlError(f"a bad answer ({error.status} {error.message[:100]!r})") from None
-            except (TroubleError, aiohttp.ClientError, zlib.error) as error:
-                raise CrawlError(str(error) or type(error).__name__) from None
+            except aiohttp.ClientError as error:
+                raise CrawlError(str(client_trouble(error))) from None
+            except TroubleError as error:
+                raise CrawlError(str(error)) from None
             finally:
                 self._ready_at[host] = time.monotonic() + max(self._options.delay, pause)
 

@@ -60,7 +60,8 @@ def described(body: bytes, url: str) -> Engine | None:
     root = xml_root(body)
     if root is None or etree.QName(root).localname != "OpenSearchDescription":
         return None
-    if "searx" in (root.findtext("{*}Description") or "").lower():
+    about = root.iterchildren("{*}ShortName", "{*}LongName", "{*}Description")
+    if any("searx" in (element.text or "").lower() for element in about):
         return searxng(url)
     for offer in root.iterchildren("{*}Url"):
         if _gives_feed(offer):

@@ -1,8 +1,11 @@
 import shutil
 import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from focuscrawl.store import site_records
 from focuscrawl.store.folder import Folder
@@ -46,19 +49,36 @@ def crawled(tmp_path_factory):
     return product
 
 
+@pytest.fixture(scope="session")
+def age_programs():
+    """The folder of Debian's `age`. Unpacking its package, if it is missing, needs no root."""
+    if installed := shutil.which("age-keygen"):
+        return Path(installed).parent
+    if not shutil.which("apt-get"):
+        pytest.skip("age is not installed, and there is no apt-get to fetch it")
+    home = Path(sys.prefix) / "age"
+    (home / "lists/partial").mkdir(parents=True, exist_ok=True)
+    apt = ["apt-get", "-qq", f"-oDir::State::Lists={home}/lists", f"-oDir::Cache={home}/cache"]
+    with FileLock(home / "lock"):
+        if not (home / "usr/bin/age-keygen").exists():
+            subprocess.run([*apt, "update"], check=True)
+            subprocess.run([*apt, "download", "age"], cwd=home, check=True)
+            subprocess.run(["dpkg-deb", "--extract", max(home.glob("*.deb")), home], check=True)
+    return home / "usr/bin"
+
+
 @pytest.fixture
-def age(tmp_path):
-    """Debian's `age`, with a new key."""
-    if not shutil.which("age"):
-        pytest.skip("age is not installed")
+def age(age_programs, tmp_path):
+    """The program, with a new key."""
+    program, keygen = age_programs / "age", age_programs / "age-keygen"
 
     class Age:
         identity = tmp_path / "identity.txt"
-        subprocess.run(["age-keygen", "-o", identity], check=True, capture_output=True)
-        recipient = subprocess.check_output(["age-keygen", "-y", identity], text=True).strip()
+        subprocess.run([keygen, "-o", identity], check=True, capture_output=True)
+        recipient = subprocess.check_output([keygen, "-y", identity], text=True).strip()
 
         def decrypt(self, data):
-            command = ["age", "--decrypt", "--identity", self.identity]
+            command = [program, "--decrypt", "--identity", self.identity]
             return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
     return Age()

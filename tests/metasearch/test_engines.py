@@ -49,6 +49,11 @@ def test_a_description_gives_its_feed_template_offsets_and_encoding():
     assert described(document, HOME).url("茶", 1, 7) == f"{HOME}rss?q=%B2%E8&i=7&b="
 
 
+def test_searxngs_own_description_leads_to_its_json():
+    document = description("<LongName>SearXNG metasearch</LongName>")
+    assert described(document, f"{HOME}opensearch.xml") == searxng(HOME)
+
+
 def test_an_engine_that_cannot_be_used_says_why():
     with pytest.raises(CrawlError, match="no results as RSS or Atom"):
         described(description('<Url type="text/html" template="/?q={searchTerms}"/>'), HOME)
