@@ -1,4 +1,4 @@
-"""Refuses what is not a web page: other schemes at once, and other types at their headers."""
+"""Refuses what cannot be read: other schemes at once, and other types at their headers."""
 
 from typing import Self
 
@@ -7,11 +7,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
+from focuscrawl.links.lanes import ATTACHMENTS
 from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.pages.mediatypes import is_readable
 from focuscrawl.runtime.trips import Trip, trip_of
-
-PAGE_TYPES = ("text/html", "application/xhtml+xml")
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class GuardMiddleware:
@@ -34,25 +33,22 @@ class GuardMiddleware:
             raise StopDownload
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if _page_trip(request) and 200 <= response.status < 300:
-            if why := _wrong_type(response.headers):
-                raise IgnoreRequest(why)
-            head = response.body[:1024]
-            if head.count(0) > 2 and not head.startswith(_UTF16_MARKS) and b"<" not in head[:8]:
-                raise IgnoreRequest("binary data, not a page")
+        is_page = _page_trip(request) and 200 <= response.status < 300
+        if is_page and (why := _wrong_type(response.headers)):
+            raise IgnoreRequest(why)
         return response
 
 
 def _page_trip(request: Request) -> Trip | None:
-    """robots.txt comes in any type, and a user's own callback may want any."""
+    """robots.txt and attachments come in any type, and a user's own callback may want any."""
     trip = trip_of(request)
     if trip is None or trip.lease.is_robots or (trip.wish and trip.wish.callback):
         return None
-    return trip
+    return None if trip.lease.lane == ATTACHMENTS else trip
 
 
 def _wrong_type(headers: Headers) -> str | None:
     kind = (headers.get("Content-Type") or b"").decode("latin-1").lower()
-    if "/" not in kind or any(wanted in kind for wanted in PAGE_TYPES):
+    if is_readable(kind):
         return None
     return f"type {kind.partition(';')[0].strip()}, not a page"

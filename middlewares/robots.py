@@ -16,6 +16,7 @@ from focuscrawl.frontier.contract import Robots
 from focuscrawl.net import robots
 from focuscrawl.net.trouble import status_trouble
 from focuscrawl.runtime.answers import redirect_target
+from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.handler import CUT_AT
 from focuscrawl.runtime.trips import trip_of
 
@@ -30,9 +31,7 @@ class RobotsMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        settings = crawler.settings
-        agent = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or robots.AGENT
-        return cls(robots.agent_token(agent), crawler.stats)
+        return cls(Crawl.of(crawler).agent, crawler.stats)
 
     def process_request(self, request: Request) -> None:
         trip = trip_of(request)
@@ -57,6 +56,7 @@ class RobotsMiddleware:
             trip.robots = Robots(moved_to=target)
         elif 200 <= response.status < 300:
             trip.robots = robots.read_rules(response.body, self._agent)
+            trip.sitemaps = robots.sitemaps_in(response.body, request.url)
         else:
             trip.robots = robots.NO_RULES
         return response

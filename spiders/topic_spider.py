@@ -12,16 +12,20 @@ from twisted.python.failure import Failure
 from focuscrawl.config.options import SPECS
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import UNTRIED, Outcome, State
+from focuscrawl.links.lanes import ATTACHMENTS
 from focuscrawl.net.robots import NO_RULES
 from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
+from focuscrawl.pages.mediatypes import is_readable
+from focuscrawl.pages.model import UnreadableError
 from focuscrawl.runtime import messages
-from focuscrawl.runtime.analysis import Task
-from focuscrawl.runtime.answers import header, outcome_of_status, trouble_of
+from focuscrawl.runtime.analysis import Result, Task
+from focuscrawl.runtime.answers import conditions_of, header, outcome_of_status, trouble_of
 from focuscrawl.runtime.crawl import Crawl
+from focuscrawl.runtime.findings import outcome_if_no_page, sitemaps_of_host, with_directives
 from focuscrawl.runtime.opening import open_crawl
 from focuscrawl.runtime.scrapy_options import read_arguments
 from focuscrawl.runtime.trips import META_KEY, Trip
-from focuscrawl.runtime.visit import Visit
+from focuscrawl.runtime.visit import Visit, file_record
 from focuscrawl.settings import ADDONS
 
 
@@ -74,12 +78,24 @@ class TopicSpider(Spider):
             if isinstance(error, CrawlError):
                 crawl.fail(error)
             return
-        if isinstance(result, str):
+        lease = trip.lease
+        if lease.lane == ATTACHMENTS and not _is_document(result):
+            self._archive(trip, response)
+        elif isinstance(result, UnreadableError):
+            crawl.trips.finish(trip, Outcome(State.REFUSED, str(result)))
+        elif isinstance(result, str):
             self.logger.warning("Could not read %s: %s", task.url, result)
             crawl.trips.finish(trip, Outcome(State.FAILED, f"could not be read: {result}"))
-            return
-        trip.visit = Visit(trip, response, *result)
-        yield trip.visit
+        elif outcome := outcome_if_no_page(lease, response, *result, crawl.plan):
+            crawl.trips.finish(trip, outcome)
+        else:
+            page = with_directives(result[0], response, crawl.options, crawl.agent)
+            trip.visit = Visit(trip, response, page, result[1])
+            yield trip.visit
+
+    def _archive(self, trip: Trip, response: Response) -> None:
+        outcome = Outcome(State.DONE, "archived as an attachment")
+        self.crawl.trips.store(trip, outcome, file_record(trip.lease.url, response))
 
     def request_for(self, trip: Trip) -> Request:
         options, wish = self.crawl.options, trip.wish
@@ -93,13 +109,15 @@ class TopicSpider(Spider):
             "verbatim_url": True,
         }
         make = wish.replace if wish else Request
-        return make(
+        request = make(
             url=trip.lease.url,
             callback=self._answered,
             errback=self._failed,
             meta=meta,
             dont_filter=True,
         )
+        request.headers.update(conditions_of(trip.lease))
+        return request
 
     def _answered(self, response: Response, **kwargs: Any) -> Any:
         trip: Trip = response.meta[META_KEY]
@@ -108,9 +126,12 @@ class TopicSpider(Spider):
         if trouble := status_trouble(response.status):
             trips.fail(trip, trouble)
         elif trip.lease.is_robots:
-            trips.finish(trip, Outcome(State.DONE, robots=trip.robots or NO_RULES))
+            sitemaps = sitemaps_of_host(trip.lease, trip.sitemaps, self.crawl.plan)
+            trips.finish(trip, Outcome(State.DONE, "", sitemaps, robots=trip.robots or NO_RULES))
         elif outcome := outcome_of_status(trip.lease, response, self.crawl.options.retries):
             trips.finish(trip, outcome)
+        elif trip.lease.lane == ATTACHMENTS and not is_readable(header(response, "Content-Type")):
+            self._archive(trip, response)
         else:
             return ((trip.wish and trip.wish.callback) or self.parse)(response, **kwargs)
         return None
@@ -123,3 +144,7 @@ class TopicSpider(Spider):
         if trip.wish and trip.wish.errback and trouble.kind is not Kind.POSTPONED:
             return trip.wish.errback(failure)
         return None
+
+
+def _is_document(result: Result) -> bool:
+    return isinstance(result, tuple) and result[0].kind in ("pdf", "docx", "text")

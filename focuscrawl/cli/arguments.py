@@ -33,6 +33,8 @@ def default_of(name: str) -> str:
         return ""
     if SPECS[name].metavar == "BYTES":
         return f"{default // 2**20}MiB"
+    if SPECS[name].metavar == "TIME":
+        return f"{default / 86_400:g}d"
     return f"{default:g}" if isinstance(default, float) else str(default)
 
 

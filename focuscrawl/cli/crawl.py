@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
 from focuscrawl.config.given import Given
-from focuscrawl.config.options import SPECS
+from focuscrawl.config.options import RECRAWL_ONLY, SPECS
 from focuscrawl.errors import CrawlError
 
 
@@ -15,7 +15,7 @@ def register(commands: Commands) -> None:
         "Options are saved in the folder, and those given later replace them. "
         "The value `none` puts an option back to its default."
     )
-    add_options(parser, SPECS)
+    add_options(parser, (name for name in SPECS if name not in RECRAWL_ONLY))
     add_settings(parser)
 
 

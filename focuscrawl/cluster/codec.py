@@ -18,7 +18,7 @@ from focuscrawl import __version__
 from focuscrawl.config.given import UNSAVED, from_json, to_json
 from focuscrawl.config.options import SPECS, Options
 from focuscrawl.errors import CrawlError
-from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
+from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, Release, Robots, State
 from focuscrawl.learn.page_model import PageModel
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.pages.model import Link, Media, Page
@@ -86,6 +86,7 @@ def decode_report(payload: bytes) -> Report:
             "links": tuple(
                 Candidate._make((*link[:-1], State(link[-1]))) for link in outcome["links"]
             ),
+            "answer": Answer(outcome["answer"]),
             "robots": outcome["robots"] and Robots(**outcome["robots"]),
         }
         return Report(
@@ -142,6 +143,7 @@ def encode_plan(plan: Plan, owner: str) -> bytes:
         "options": to_json(options | {"topic": plan.topics, "keywords": ()}),
         "seed_hosts": sorted(plan.seed_hosts),
         "closed": sorted(plan.closed),
+        "holds": sorted(plan.holds),
     }
     return json.dumps(content).encode()
 
@@ -161,7 +163,9 @@ def decode_plan(config: bytes) -> Plan:
             )
         options = Options(**from_json(content["options"]))
         hosts, closed = frozenset(content["seed_hosts"]), frozenset(content["closed"])
-        return Plan(options, options.topics, hosts, closed=closed)
+        return Plan(
+            options, options.topics, hosts, closed=closed, holds=frozenset(content["holds"])
+        )
 
 
 def encode_model(model: PageModel) -> bytes:

@@ -16,7 +16,7 @@ Given = dict[str, Any]
 
 CLEAR = "none"  # the value that puts an option back to its default
 # A folder can move, seeds and models are used up at once, and a Redis URL may hold a password.
-UNSAVED = ("out", "seeds", "model", "redis")
+UNSAVED = ("out", "seeds", "model", "redis", "recrawl", "watch")
 _DEFAULTS = Options()
 
 
@@ -65,6 +65,18 @@ def merge(saved: Given, given: Given) -> Given:
     for name in UNSAVED:
         merged.pop(name, None)
     return merged
+
+
+def split_run(given: Given) -> tuple[Given, int | None, Given]:
+    """Return the options that hold for one recrawl alone, its budget, and the other options."""
+    if not given.get("recrawl"):
+        if given.get("watch") == "yes":
+            raise CrawlError("watch=yes needs recrawl=due or recrawl=all")
+        return {}, None, given
+    own = {"recrawl": given["recrawl"], "watch": given.get("watch", "no")}
+    own |= {"max_pages": None, "max_kept": None, "min_harvest": None}
+    own["max_time"] = given.get("max_time")
+    return own, given.get("max_pages"), {name: given[name] for name in given if name not in own}
 
 
 def check(options: Options) -> None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from focuscrawl.config import values
-from focuscrawl.links.patterns import checked_patterns
+from focuscrawl.config.durations import duration
+from focuscrawl.links.patterns import checked_domains, checked_patterns
 from focuscrawl.topics.model import Topic
 
 KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
 WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks")  # a worker may set these itself
+RECRAWL_ONLY = ("recrawl", "watch", "per_day")  # `focuscrawl crawl` has no flags for these
 REDIS_VARIABLE = "FOCUSCRAWL_REDIS"
 CREW_VARIABLE = "FOCUSCRAWL_CREW"  # set by a control node for its local workers
 
@@ -70,6 +72,12 @@ class Options:
     deny: tuple[str, ...] = _option(
         (), "PATTERN", "never follow links that match a domain suffix or URL pattern",
         checked_patterns, repeatable=True, live=True)
+    sitemaps: str = _choice(
+        "follow", "follow|ignore", "what to do with the sitemaps and feeds that sites announce",
+        live=True)
+    traps: str = _choice(
+        "avoid", "avoid|off", "hold back the URLs of traps and mirrors, or fetch them all",
+        live=True)
     strategy: str | None = _choice(
         None, "learned|best-first|bfs|dfs", "the order of the links (learned; bfs with no topic)")
     model: str | None = _option(
@@ -92,6 +100,20 @@ class Options:
         200, "N", "the recent pages that --min-harvest looks at", values.whole(1), live=True)
     archive: str = _choice(
         "borderline", "kept|borderline|all", "which pages go to the WARC files", live=True)
+    attachments: str | None = _choice(
+        None, "images|files|all", "also archive these of each kept page", live=True)
+    prefer: tuple[str, ...] = _option(
+        (), "DOMAIN,...", "among duplicates, take the page on these domains as the original",
+        checked_domains, live=True)
+    interval: float = _option(
+        86_400.0, "TIME", "when a new page is due again; each page's then adapts to its changes",
+        duration, live=True)
+    recrawl: str | None = _choice(
+        None, "due|all", "run as `focuscrawl recrawl`; max_pages is then this run's budget")
+    watch: str = _choice(
+        "no", "no|yes", "let a recrawl go on for ever")
+    per_day: int | None = _option(
+        None, "N", "recrawl at most N URLs in a day (UTC)", values.whole(0), live=True)
     delay: float = _option(
         1.0, "S", "the least gap between two requests to a host", values.delay,
         live=True, setting="DOWNLOAD_DELAY")

@@ -16,7 +16,7 @@ unreachable by itself. A *lane* is a share of the work: lanes take turns, each w
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
 ALONE_AFTER = 2
@@ -36,6 +36,18 @@ class State(IntEnum):
     FAILED = 4
     REFUSED = 5  # by robots.txt or a download guard
     OUT_OF_SCOPE = 6
+
+
+class Answer(StrEnum):
+    """What came in the place of a page. It is for the folder: no frontier looks at it."""
+
+    OTHER = auto()
+    UNCHANGED = auto()
+    LISTING = auto()  # a sitemap or a feed
+    MISSING = auto()
+    GONE = auto()
+    BLOCKED = auto()  # a maintenance or challenge page
+    HELD = auto()  # nothing was asked, since the URL is in a trap or on a mirror
 
 
 class Candidate(NamedTuple):
@@ -122,6 +134,11 @@ class Outcome:
     memo: str | None = None  # for the next visit, such as an ETag
     spelling: str | None = None  # of the same URL, which the server prefers
     robots: Robots | None = None
+    answer: Answer = Answer.OTHER
+
+    @property
+    def moved_to(self) -> str | None:
+        return self.links[0].url if self.links and self.links[0].redirects else None
 
 
 UNTRIED = Outcome(State.QUEUED)

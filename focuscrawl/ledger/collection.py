@@ -47,10 +47,9 @@ class Collection:
         write_meta(db, "thresholds", thresholds)
         self.reviewing = bool(read_meta(db, "review"))
 
-    def add(self, record: PageRecord) -> PageRecord:
+    def add(self, record: PageRecord, earlier: pages.Stored | None) -> PageRecord:
         """Store a page, and return it with the verdicts that it was stored with."""
         page, key = record.page, url_key(record.page.url)
-        earlier = pages.find_page(self._db, key)
         before = earlier and load_outline(self._db, earlier)
         evidence = self._ranker.take_evidence(key) if self._ranker else b""
         studied = None
@@ -59,9 +58,11 @@ class Collection:
             record = replace(record, verdicts={})  # it may have been judged before an edit
         elif record.reading is not None or record.dropped is None:
             record, studied, worths = self._study(record, key, before, evidence)
-        place = earlier.place if earlier else None
-        if record.capture and record.belongs_in(self.options.archive):
+        place = record.place
+        if place is None and record.capture and record.belongs_in(self.options.archive):
             place = self._archive.append(record.capture, record.fetched_at)
+        elif place is None and earlier and earlier.content_hash == pages.hash_of(page.text):
+            place = earlier.place
         page_id = save_page(self._db, record, place, earlier)
         if studied is None or record.reading is None:
             return record
@@ -112,10 +113,10 @@ class Collection:
             return
         key = url_key(url)
         evidence = self._ranker.take_evidence(key) if self._ranker else b""
-        if not outcome.links:
+        if outcome.moved_to is None:
             self._examples.note_failure(url, outcome.reason)
             return
-        save_redirect(self._db, url, outcome.links[0].url)
+        save_redirect(self._db, url, outcome.moved_to)
         target = final_url(self._db, url)
         if evidence and self._ranker:
             self._ranker.hand_on(evidence, target)

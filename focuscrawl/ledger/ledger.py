@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -25,12 +25,16 @@ from focuscrawl.frontier.contract import (
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger import queueing
 from focuscrawl.ledger.collection import Collection
+from focuscrawl.ledger.intake import Intake
 from focuscrawl.ledger.plan import Plan
+from focuscrawl.ledger.recrawl import call_off
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.pages.urls import host_of
 from focuscrawl.store import inbox
 from focuscrawl.store.folder import Folder, read_meta, write_meta
-from focuscrawl.store.pages import Row, kept_pages, last_cursor
+from focuscrawl.store.pages import Row
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.saving import choose_originals
 from focuscrawl.store.warc import Archive
 
 logger = logging.getLogger(__name__)
@@ -38,14 +42,12 @@ logger = logging.getLogger(__name__)
 NO_SEED = "no usable seed: give --seeds URL, or seeds in a topic file"
 
 _FOLD_EVERY = 100_000  # finished URLs
+_NO_HOLDS: frozenset[str] = frozenset()
 _LEFT_RUNNING = ("running", "paused", "shutdown", "error")
 
 
 class Ledger:
     """Opened by one thread and then used by another, never by two at once."""
-
-    plan: Plan
-    collection: Collection
 
     def __init__(
         self,
@@ -54,11 +56,17 @@ class Ledger:
         defaults: Given,
         frontier_type: type[SqliteFrontier] = SqliteFrontier,
         needs_seed: bool = True,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         """Open or make the folder. `given` replaces saved options; `defaults` yields to them."""
         self.folder = folder
         self._defaults = defaults
+        self._clock = clock
+        self._this_run, self._recrawl_pages, given = config.split_run(given)
+        if self._this_run and not folder.has_crawl:
+            raise CrawlError(f"{folder}: not a crawl folder, so there is nothing to recrawl")
         self._finished_since_fold = 0
+        self._is_spent = False  # only attachments are left to fetch
         self._run: dict[str, object] = {}
         self._harvests: dict[str, deque[bool]] = defaultdict(deque)
         self.exhausted: set[str] = set()  # the topics whose harvest has fallen too low in this run
@@ -78,7 +86,7 @@ class Ledger:
             raise
 
     def _open(self, given: Given, frontier_type: type[SqliteFrontier], needs_seed: bool) -> None:
-        self._archive = Archive(self.folder.archive, self.db, crashed=self.folder.was_killed)
+        self.archive = Archive(self.folder.archive, self.db, crashed=self.folder.was_killed)
         self._saved = config.from_json(read_meta(self.db, "options", {}))
         options = Options(**{**self._defaults, **config.merge(self._saved, given)})
         self.bloom = None
@@ -88,12 +96,25 @@ class Ledger:
             size = (options.bloom_capacity, options.bloom_error)
             self.bloom = FinishedUrls(self.folder.bloom, *size)
         self.frontier = frontier_type(self.db, Limits(), self.bloom or ())
+        self.intake = Intake(self.db, self.archive, self.frontier, self._clock)
         with self.transaction():
             self.frontier.recover(crashed=self.folder.was_killed)
             self.edit(given)
+            if self._this_run:
+                self.intake.recrawl.begin(self.plan)
+            else:
+                call_off(self.db, self.frontier, self.plan)
             if needs_seed and not self.plan.seed_hosts:
                 raise CrawlError(NO_SEED)
         self.folder.mark_stopped()  # the losses are counted, and must not be again
+
+    @property
+    def plan(self) -> Plan:
+        return self.intake.plan
+
+    @property
+    def collection(self) -> Collection:
+        return self.intake.collection
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
@@ -105,41 +126,46 @@ class Ledger:
         self.db.execute("BEGIN")
         try:
             yield
-            self._archive.sync()
+            self.archive.sync()
             self.db.execute("COMMIT")
         except BaseException:
             with suppress(sqlite3.Error, OSError):
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
-                self._archive.cut_back()
+                self.archive.cut_back()
             raise
 
     def edit(self, given: Given) -> None:
         """Put options and seeds into force, also for the URLs and pages that are already known."""
         saved = config.merge(self._saved, given)
         options = Options(**{**self._defaults, **saved, "model": given.get("model")})
+        options = replace(options, **self._this_run)
         config.check(options)
-        if hasattr(self, "collection"):
+        if hasattr(self.intake, "collection"):
             self.collection.learner.save()
-        self.collection = Collection(self.db, self._archive, self.frontier, options)
+        self.intake.collection = Collection(self.db, self.archive, self.frontier, options)
         if self._saved.get("topic") and "keywords" in given and "topic" not in given:
             names = ", ".join(topic.name for topic in self._saved["topic"])
             logger.warning("--keywords takes the place of the saved topics (%s)", names)
-        self._saved = saved
+        preferred, self._saved = self._saved.get("prefer"), saved
         write_meta(self.db, "options", config.to_json(saved))
+        if preferred != saved.get("prefer"):
+            choose_originals(self.db)
+        self.intake.freshness.set_interval(options.interval)
         self.exhausted.clear()
 
         hosts = frozenset(host for (host,) in self.db.execute("SELECT host FROM seeds"))
         models = {name: pupil.model.pages for name, pupil in self.collection.learner.pupils.items()}
-        self.plan = Plan(options, self.collection.topics, hosts, models)
-        self._close_topics(force=True)
+        topics, budget = self.collection.topics, self._recrawl_pages
+        self.intake.plan = Plan(options, topics, hosts, models, recrawl_pages=budget)
+        self._update_plan(force=True)
         self.add_seeds(config.seeds_of(given))
 
     def add_seeds(self, seeds: Sequence[str]) -> None:
         rows = [(url, host_of(url)) for url in seeds]
         self.db.executemany("INSERT OR IGNORE INTO seeds VALUES (?, ?)", rows)
         if new_hosts := {host for _, host in rows} - self.plan.seed_hosts:
-            self.plan = replace(self.plan, seed_hosts=self.plan.seed_hosts | new_hosts)
+            self.intake.plan = replace(self.plan, seed_hosts=self.plan.seed_hosts | new_hosts)
         queueing.review_queue(self.db, self.frontier, self.plan)
         candidates = self.plan.scoped(queueing.seed_candidates(self.plan, seeds))
         self.frontier.add(candidates)
@@ -155,35 +181,29 @@ class Ledger:
     def complete(self, lease: Lease, outcome: Outcome, record: PageRecord | None) -> Row | None:
         """Close a lease, with its links and its page. Return the page's row if it is kept."""
         outcome = replace(outcome, links=self.plan.scoped(outcome.links))
-        return (
-            self._take_in(lease, outcome, record)
-            if self.frontier.complete(lease, outcome)
-            else None
-        )
+        last_url = self.intake.last_url()
+        is_open = self.frontier.complete(lease, outcome)
+        return self._take_in(lease, outcome, record, last_url) if is_open else None
 
     def mirror(
         self, lease: Lease, outcome: Outcome, release: Release | None, record: PageRecord | None
     ) -> Row | None:
         """The same, for a lease that a cluster's worker has closed."""
         outcome = replace(outcome, links=self.plan.scoped(outcome.links))
+        last_url = self.intake.last_url()
         is_new = self.frontier.record(lease, outcome, release)
-        return self._take_in(lease, outcome, record) if is_new else None
+        return self._take_in(lease, outcome, record, last_url) if is_new else None
 
-    def _take_in(self, lease: Lease, outcome: Outcome, record: PageRecord | None) -> Row | None:
-        if lease.is_robots:
-            return None
-        self._finished_since_fold += outcome.state is State.DONE
-        if record is None:
-            self.collection.no_page(lease.url, outcome)
-            queueing.follow_bounce(self.db, self.frontier, lease, outcome)
-            return None
-        since = last_cursor(self.db)
-        record = self.collection.add(record)
-        changes = kept_pages(self.db, since) if record.kept else ()
-        row = next((r for r in changes if r["url"] == record.page.url), None)
+    def _take_in(
+        self, lease: Lease, outcome: Outcome, record: PageRecord | None, last_url: int
+    ) -> Row | None:
+        self._finished_since_fold += outcome.state is State.DONE and not lease.is_robots
+        record, row = self.intake.take(lease, outcome, record, last_url)
         if self.collection.outdated:
             self.edit({})
-        self._note_harvest(lease.lane, record)
+        if record is not None:
+            self._note_harvest(lease.lane, record)
+        self._update_plan()
         return row
 
     def _note_harvest(self, lane: str, record: PageRecord) -> None:
@@ -196,24 +216,39 @@ class Ledger:
                     if sum(recent) < options.min_harvest * len(recent):
                         self.exhausted.add(name)
                     recent.popleft()
-        self._close_topics()
 
-    def _close_topics(self, force: bool = False) -> None:
-        closed = set(self.exhausted)
-        if budgets := {t.name: t.max_pages for t in self.plan.topics if t.max_pages is not None}:
-            spent = dict(self.db.execute("SELECT lane, pages FROM lanes"))
-            closed.update(name for name, most in budgets.items() if spent.get(name, 0) >= most)
-        if force or closed != self.plan.closed:
-            for name in closed - self.plan.closed:
-                why = "its harvest is too low" if name in self.exhausted else "its budget is spent"
-                logger.info("The topic %s fetches no more: %s", name, why)
-            self.plan = replace(self.plan, closed=frozenset(closed))
-            self.collection.open_lanes -= closed
-            self.frontier.limits = queueing.limits_of(self.plan)
+    def _update_plan(self, force: bool = False) -> None:
+        """Tell the workers of the topics that have closed, and of what they are to hold back."""
+        plan, options = self.plan, self.plan.options
+        budgets = {t.name: t.max_pages for t in plan.topics if t.max_pages is not None}
+        spent = dict(self.db.execute("SELECT lane, pages FROM lanes"))
+        closed = frozenset(self.exhausted).union(
+            n for n in budgets if spent.get(n, 0) >= budgets[n]
+        )
+        holds = self.intake.holds.names if options.traps == "avoid" else _NO_HOLDS
+        recrawled = spent.pop(RECRAWL, 0)
+        is_spent = bool(options.attachments) and options.max_pages is not None
+        is_spent = is_spent and sum(spent.values()) >= (options.max_pages or 0)
+        if (
+            not force
+            and (closed, is_spent) == (plan.closed, self._is_spent)
+            and holds is plan.holds
+        ):
+            return
+        for name in closed - plan.closed:
+            why = "its harvest is too low" if name in self.exhausted else "its budget is spent"
+            logger.info("The topic %s fetches no more: %s", name, why)
+        self.intake.plan = replace(plan, closed=closed, holds=holds)
+        self.collection.open_lanes -= closed
+        self._is_spent = is_spent
+        self.frontier.limits = queueing.limits_of(self.plan, recrawled, is_spent)
 
     def note_state(self, state: str) -> None:
         self._run = {"started": time.time(), **self._run, "state": state}
-        write_meta(self.db, "run", self._run | {"exhausted": sorted(self.exhausted)})
+        found = self.intake.freshness.tally if self._this_run else None
+        write_meta(
+            self.db, "run", self._run | {"exhausted": sorted(self.exhausted), "found": found}
+        )
 
     def begin(self, cluster: str | None = None) -> None:
         last = read_meta(self.db, "run", {})
@@ -247,7 +282,7 @@ class Ledger:
                 self.collection.learner.save()
 
     def close(self) -> None:
-        self._archive.close()
+        self.archive.close()
         self.db.close()
         self.folder.mark_stopped()
         self.folder.unlock()

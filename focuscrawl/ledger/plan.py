@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from focuscrawl.config.options import Options
-from focuscrawl.frontier.contract import Candidate, State
+from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, State
 from focuscrawl.learn.page_model import PageModel
-from focuscrawl.links.order import is_scored
+from focuscrawl.links import lanes, traps
+from focuscrawl.links.order import LABELLED_YES, is_scored, priority_at
 from focuscrawl.links.scope import Scope
 from focuscrawl.topics.model import Topic
 
@@ -21,6 +22,8 @@ class Plan:
     seed_hosts: frozenset[str]
     models: Mapping[str, PageModel] = field(default_factory=dict)
     closed: frozenset[str] = frozenset()  # the topics that fetch no more
+    holds: frozenset[str] = frozenset()  # the spent budgets and the mirrors, as in `links.traps`
+    recrawl_pages: int | None = None  # the budget of this run, if it is a recrawl
 
     @property
     def is_choosy(self) -> bool:
@@ -43,7 +46,20 @@ class Plan:
         refusal = self._scope.refusal
         return tuple(
             url._replace(state=State.OUT_OF_SCOPE, reason=rule)
-            if (rule := refusal(url.url, url.depth, url.redirects))
+            if (rule := refusal(url.url, url.depth, url.redirects, url.lane == lanes.ATTACHMENTS))
             else url
             for url in urls
         )
+
+    def _is_seed(self, lease: Lease) -> bool:
+        return lease.depth == 0 and lease.priority == priority_at(0, self.options.order)
+
+    def hold_on(self, lease: Lease) -> Outcome | None:
+        """Return the outcome of a lease that is to be turned away with no request."""
+        is_asked_for = lease.is_robots or lease.priority >= LABELLED_YES or self._is_seed(lease)
+        if not self.holds or is_asked_for or lease.lane == lanes.ATTACHMENTS:
+            return None
+        for name in (traps.mirror_hold(lease.url), *traps.budgets_of(lease.url)):
+            if name in self.holds:
+                return Outcome(State.REFUSED, traps.reason_for(name), answer=Answer.HELD)
+        return None

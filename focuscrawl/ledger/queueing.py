@@ -16,6 +16,7 @@ from focuscrawl.frontier.contract import (
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.frontier.urls import GIVEN_UP
 from focuscrawl.ledger.plan import Plan
+from focuscrawl.links.lanes import SPECIAL
 from focuscrawl.links.order import is_scored, priority_at
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import read_meta, write_meta
@@ -40,7 +41,8 @@ def seed_candidates(plan: Plan, seeds: Sequence[str]) -> Iterator[Candidate]:
         yield Candidate(url, priority, reason="a seed", lane=owners.get(url) or next(dealt))
 
 
-def limits_of(plan: Plan) -> Limits:
+def limits_of(plan: Plan, recrawled: int = 0, spent: bool = False) -> Limits:
+    """`recrawled` pages do not count against --max-pages. If that is `spent`, attachments go on."""
     options, scored = plan.options, is_scored(plan.options.order)
     budgets = {t.name: t.max_pages for t in plan.topics if t.max_pages is not None}
     if scored:
@@ -50,13 +52,16 @@ def limits_of(plan: Plan) -> Limits:
     else:  # one lane serves all topics, so their budgets can only be added up
         each_has_one = plan.topics and len(budgets) == len(plan.topics)
         budgets = {FIRST_LANE: sum(budgets.values())} if each_has_one else {}
+    most = None if options.max_pages is None else options.max_pages + recrawled
+    if options.recrawl or spent:
+        most, budgets = None, dict.fromkeys((FIRST_LANE, *lanes_of(plan)), 0)
     return Limits(
         delay=options.delay,
         per_host=options.per_host,
-        max_pages=options.max_pages,
+        max_pages=most,
         lane_pages=budgets,
         robots=options.robots == "obey",
-        floor=FLOOR if plan.is_choosy else 0.0,
+        floor=FLOOR if plan.is_choosy and not options.recrawl else 0.0,
         patience=options.delay + PATIENCE,
     )
 
@@ -84,8 +89,8 @@ def follow_bounce(
         AND NOT counted"""
     frontier.reopen(
         link
-        for link in outcome.links
-        if db.execute(query, (url_key(link.url), lease.redirects)).fetchone()
+        for link in outcome.links[:1]
+        if link.redirects and db.execute(query, (url_key(link.url), lease.redirects)).fetchone()
     )
 
 
@@ -93,7 +98,8 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     """Place the unfinished URLs again, if a rule that placed or refused them has changed."""
     options, lanes = plan.options, lanes_of(plan)
     seed_hosts = len(plan.seed_hosts) if options.scope == "seeds" else 0
-    gates = (options.allow, options.deny, options.max_depth, options.robots, options.max_size)
+    names = ("allow", "deny", "max_depth", "robots", "max_size", "traps")
+    gates = [getattr(options, name) for name in names]
     order = "scored" if is_scored(options.order) else options.order
     rules = {"order": order, "lanes": lanes, "gates": repr((seed_hosts, *gates))}
     earlier = read_meta(db, "rules", rules)
@@ -113,6 +119,8 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     dealt = cycle(lanes)
 
     def placed(url: Candidate) -> Candidate:
+        if url.lane in SPECIAL:
+            return url
         if earlier["order"] != order or new_subject:
             priority = priority_at(url.depth, options.order)
             url = url._replace(priority=priority, reason=f"depth {url.depth}")

@@ -10,6 +10,7 @@ from focuscrawl.config.given import from_json
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Outlook
 from focuscrawl.ledger.ledger import Ledger
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.store import inbox
 from focuscrawl.store.report import describe
 from focuscrawl.store.status import status_of
@@ -37,6 +38,8 @@ class Steward:
                 self._obey(command)
             if ledger.collection.reviewing and not self.cut_short:
                 ledger.collection.review_some()
+            if ledger.plan.options.recrawl and not (self.cut_short or self.paused):
+                ledger.intake.recrawl.feed(ledger.plan)
             yield
         for command in commands:
             command.path.unlink(missing_ok=True)
@@ -79,10 +82,13 @@ class Steward:
         ledger, options = self._ledger, self._ledger.plan.options
         if outlook.leased or self.paused or ledger.collection.reviewing:
             return None
+        if options.recrawl:
+            return ledger.intake.recrawl.why_over(ledger.plan) if outlook.finished else None
         if outlook.finished and not outlook.queued:
             return "finished"
-        if options.max_pages is not None and outlook.pages >= options.max_pages:
-            return "max_pages"
+        fetched = outlook.pages - outlook.lanes.get(RECRAWL, 0)
+        if options.max_pages is not None and fetched >= options.max_pages:
+            return None if options.attachments and not outlook.finished else "max_pages"
         if options.max_kept is not None and kept >= options.max_kept:
             return "max_kept"
         if not outlook.finished:

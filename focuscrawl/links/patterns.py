@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from urllib.parse import unquote
 
+from focuscrawl.links.domains import suffix_list
 from focuscrawl.pages.urls import host_of, normalize
 
 _NAME = re.compile(r"(?:\*?\.)([\w-]+(?:\.[\w-]+)*)|([\w-]+(?:\.[\w-]+)+)")
@@ -27,6 +28,15 @@ def checked_patterns(value: str) -> tuple[str, ...]:
     except re.error as error:
         raise ValueError(f"not a domain, a wildcard or a regular expression ({error})") from None
     return tuple(patterns)
+
+
+def checked_domains(value: str) -> tuple[str, ...]:
+    """Read domains or endings such as `gov`. A URL stands for its host."""
+    names = re.split(r"[\s,，、;；]+", value.strip())
+    urls = [normalize(name if "://" in name else f"http://{name.lstrip('*.')}") for name in names]
+    if None in urls:
+        raise ValueError("expected domains with commas between them, such as gov.cn,example.org")
+    return tuple(dict.fromkeys(host_of(url) for url in urls if url))
 
 
 class Patterns:
@@ -73,10 +83,7 @@ def is_surely_host(name: str) -> bool:
 
 @cache
 def _top_domains() -> frozenset[str]:
-    from tldextract import TLDExtract  # on use, which keeps `--help` quick
-
-    bundled = TLDExtract(suffix_list_urls=(), cache_dir=None)  # with no URLs, it downloads nothing
-    return frozenset(map(_as_host, {suffix.rpartition(".")[2] for suffix in bundled.tlds}))
+    return frozenset(map(_as_host, {suffix.rpartition(".")[2] for suffix in suffix_list().tlds}))
 
 
 def _as_host(name: str) -> str:

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 from focuscrawl.links.patterns import Patterns
 from focuscrawl.pages.urls import host_of
 
 MAX_URL_LENGTH = 4096
 MAX_REDIRECTS = 10
+_READS_PDF = find_spec("pypdfium2") is not None
 
 # Such a link is not worth a request and a turn of its host's clock.
 _NOT_A_PAGE = re.compile(
-    r"https?://[^?/]*/[^?]*\.("
-    r"7z|apk|avi|avif|bmp|bz2|css|deb|dmg|docx?|epub|exe|flac|flv|gif|gz|ico|iso|jar|jpe?g|m4a|mkv"
-    r"|mov|mp[34]|mpe?g|msi|ogg|pdf|png|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wav|webm|webp|whl|wmv"
+    r"https?://[^?/]*/[^?]*(?<!\.xml)(?<!\.txt)\.("
+    r"7z|apk|avi|avif|bmp|bz2|css|deb|dmg|doc|epub|exe|flac|flv|gif|gz|ico|iso|jar|jpe?g|m4a|mkv"
+    r"|mov|mp[34]|mpe?g|msi|ogg|png|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wav|webm|webp|whl|wmv"
     r"|woff2?|xlsx?|xz|zip)$",
     re.IGNORECASE,
 )
@@ -35,7 +37,9 @@ class Scope:
         self._deny = Patterns(deny)
         self._max_depth = max_depth
 
-    def refusal(self, url: str, depth: int, redirects: int = 0) -> str | None:
+    def refusal(
+        self, url: str, depth: int, redirects: int = 0, is_attachment: bool = False
+    ) -> str | None:
         """Return the rule that keeps `url` out, or None if it is in scope."""
         if len(url) > MAX_URL_LENGTH:
             return f"longer than {MAX_URL_LENGTH} characters"
@@ -49,12 +53,16 @@ class Scope:
             return None
         if self._seeds_only and not on_seed_host:
             return "not on a seed's host (--scope seeds)"
+        if is_attachment:  # it belongs to its page, whatever its type, path or depth
+            return None
         if self._allow and not self._allow.match(url, host):
             return "matches no --allow"
         if self._max_depth is not None and depth > self._max_depth:
             return f"deeper than --max-depth {self._max_depth}"
-        if file := _NOT_A_PAGE.match(url):
+        if (file := _NOT_A_PAGE.match(url)) and not (file[1] == "gz" and "sitemap" in url.lower()):
             return f"a .{file[1].lower()} file, not a page"
+        if not _READS_PDF and url[-4:].lower() == ".pdf":
+            return "a PDF file, which needs `pip install focuscrawl[documents]`"
         return None
 
 

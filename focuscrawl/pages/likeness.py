@@ -55,7 +55,7 @@ class Text:
         return list(set(bands.tolist()))
 
     def is_copy_of(self, other: "Text") -> bool:
-        shared = np.count_nonzero(_among(self._shingles, other._shingles))
+        shared = int(np.count_nonzero(_among(self._shingles, other._shingles)))
         likeness = shared / (len(self._shingles) + len(other._shingles) - shared)
         if likeness < NEAR:
             return False
@@ -96,7 +96,7 @@ def _shingles_of(data: bytes) -> Hashes:
     hashes += np.ndarray((count,), "<u4", data, 8, (1,))
     hashes *= _MIX[1]
     hashes.sort()
-    return hashes[np.append(True, hashes[1:] != hashes[:-1])]
+    return hashes.compress(np.append(True, hashes[1:] != hashes[:-1]))
 
 
 def _among(some: Hashes, others: Hashes) -> NDArray[np.bool_]:

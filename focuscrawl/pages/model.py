@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+FILE = "file"  # the kind of an attachment that is archived, but not read
+CUT_SHORT = "its download was cut short"
+
 
 class UnreadableError(Exception):
     """A document whose text cannot be had. The message is the reason, in a few words."""

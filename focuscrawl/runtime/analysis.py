@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.model import Page, UnreadableError
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.relevance import Reading
 
@@ -31,7 +31,7 @@ class Task(NamedTuple):
     content_type: str
 
 
-Result = tuple[Page, Reading | None] | str  # or what went wrong
+Result = tuple[Page, Reading | None] | UnreadableError | str  # the last says what went wrong
 
 
 class Analyst:
@@ -56,6 +56,8 @@ class Analyst:
             if reading and self._interpreter:
                 reading = self._interpreter.add_meanings(page, reading)
             return page, reading
+        except UnreadableError as error:
+            return UnreadableError(str(error))
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is not an Exception

@@ -5,12 +5,15 @@ import logging
 from scrapy import exceptions
 from scrapy.http import Response
 
-from focuscrawl.frontier.contract import Candidate, Lease, Outcome, State
+from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, State
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.urls import normalize, url_key
 
 logger = logging.getLogger(__name__)
 
+_LONGEST_TAG = 200
+_ANSWERS = {404: Answer.MISSING, 410: Answer.GONE}
 _KINDS = (
     (exceptions.IgnoreRequest, Kind.REFUSED),
     (exceptions.StopDownload, Kind.REFUSED),
@@ -38,6 +41,21 @@ def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
+def memo_of(response: Response) -> str | None:
+    """Return what the next visit needs to ask whether the page has changed."""
+    values = [" ".join(header(response, name).split()) for name in ("ETag", "Last-Modified")]
+    return (
+        "\n".join(value if len(value) < _LONGEST_TAG else "" for value in values).rstrip() or None
+    )
+
+
+def conditions_of(lease: Lease) -> dict[str, bytes]:
+    """Only a recrawl can do with a 304. Any other second download is after the page's text."""
+    values = (lease.memo or "").split("\n") if lease.lane == RECRAWL else ()
+    pairs = zip(("If-None-Match", "If-Modified-Since"), values, strict=False)
+    return {name: value.encode("latin-1", "ignore") for name, value in pairs if value}
+
+
 def redirect_target(response: Response) -> str | None:
     """Return where a redirect leads, or None if it is none or leads outside http(s)."""
     location = response.headers.get("Location")
@@ -55,10 +73,14 @@ def outcome_of_status(lease: Lease, response: Response, retries: int) -> Outcome
     status = response.status
     if status in (200, 203):
         return None
+    if status == 304 and conditions_of(lease):
+        return Outcome(State.DONE, "not modified", answer=Answer.UNCHANGED)
     target = redirect_target(response)
     if target is None:
         astray = " that leads to no http(s) URL" if 300 <= status < 400 else ""
-        return Outcome(State.FAILED, f"HTTP {status}{astray}")
+        return Outcome(
+            State.FAILED, f"HTTP {status}{astray}", answer=_ANSWERS.get(status, Answer.OTHER)
+        )
     if url_key(target) == url_key(lease.url):  # it sets a cookie, or prefers another spelling
         if lease.attempts > retries:
             return Outcome(State.FAILED, "redirects to itself")
@@ -69,4 +91,4 @@ def outcome_of_status(lease: Lease, response: Response, retries: int) -> Outcome
 def moved(lease: Lease, target: str, reason: str) -> Outcome:
     """The target is a URL like any other: it waits for its host's clock, robots.txt and guards."""
     facts = (lease.depth, f"redirect from {lease.url}", lease.lane, lease.redirects + 1)
-    return Outcome(State.DONE, reason, (Candidate(target, lease.priority, *facts),), memo=target)
+    return Outcome(State.DONE, reason, (Candidate(target, lease.priority, *facts),))

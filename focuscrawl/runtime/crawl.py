@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from focuscrawl.net.addresses import AddressBook
 from focuscrawl.net.dns import DnsCache
 from focuscrawl.net.networks import Networks
 from focuscrawl.net.pace import Bandwidth
+from focuscrawl.net.robots import AGENT, agent_token
 from focuscrawl.runtime import messages
 from focuscrawl.runtime.analysers import Analysers, default_processes
 from focuscrawl.runtime.analysis import Brief
@@ -87,6 +88,12 @@ class Crawl:
     def options(self) -> Options:
         return self.plan.options
 
+    @cached_property
+    def agent(self) -> str:
+        """The name by which robots.txt and X-Robots-Tag address this crawler."""
+        settings = self._crawler.settings
+        return agent_token(settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or AGENT)
+
     @property
     def end_reason(self) -> str | None:
         return self._stop_reason or self.exhausted
@@ -132,7 +139,9 @@ class Crawl:
     def commit(self, visit: Visit) -> asyncio.Future[Row | None]:
         record = visit.record()
         logger.info("%s %s", "Kept" if record.kept else "Dropped", visit.page.url)
-        return self.trips.store(visit.trip, visit.outcome(self.options), record)
+        if visit.page.cut:
+            logger.info("Read only a part of %s: %s", visit.page.url, visit.page.cut)
+        return self.trips.store(visit.trip, visit.outcome(self.plan, record.kept), record)
 
     def heed_interrupts(self) -> None:
         if not self.stopping and (self._interrupts.count or not self._crawler.crawling):

@@ -20,6 +20,7 @@ from yarl import URL
 
 from focuscrawl.net.networks import parse_address
 from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.net.unpacking import unpack
 from focuscrawl.pages.urls import host_of, normalize
 from focuscrawl.runtime import connections
 from focuscrawl.runtime.client_errors import client_trouble, scrapy_error
@@ -122,6 +123,8 @@ class HttpHandler(BaseDownloadHandler):
                     raise
                 flags.append("dataloss")
             content = bytes(body)
+            if answer.status < 300 and CUT_AT not in request.meta:
+                content = self._unpacked(request, headers, content, flags)
         if answer.status >= 300 and (b"Location" in headers or CUT_AT in request.meta):
             # Only the head matters, and a body that cannot be unpacked would lose it.
             content = b""
@@ -163,10 +166,24 @@ class HttpHandler(BaseDownloadHandler):
                 return stop
         return None
 
+    def _unpacked(self, request: Request, headers: Headers, body: bytes, flags: list[str]) -> bytes:
+        limit = int(min(self._size_limit(request), 2**40))
+        found = unpack(body, b",".join(headers.getlist("Content-Encoding")), limit)
+        if found is None:
+            return body
+        if len(found.body) > limit:
+            raise exceptions.DownloadCancelledError("larger than --max-size after decompression")
+        if not found.is_whole and not flags:
+            if not self._settle_for(request, found.body):
+                raise TroubleError(Kind.ERROR, "the compressed body was cut short")
+            flags.append("dataloss")
+        del headers["Content-Encoding"]
+        return found.body
+
     def _size_limit(self, request: Request) -> float:
         return request.meta.get("download_maxsize", self._crawl.options.max_size) or math.inf
 
-    def _settle_for(self, request: Request, part: bytearray) -> bool:
+    def _settle_for(self, request: Request, part: bytes | bytearray) -> bool:
         """On a page's last try, a part is better than nothing. Part of a robots.txt is not."""
         trip = trip_of(request)
         if trip is None or trip.lease.is_robots or not 0 < len(part) <= self._size_limit(request):

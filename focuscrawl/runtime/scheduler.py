@@ -88,8 +88,8 @@ class FrontierScheduler(BaseScheduler):
         crawl = self._crawl
         for lease in leases:
             trip = crawl.trips.begin(lease)
-            if crawl.stopping:
-                crawl.trips.finish(trip, UNTRIED)
+            if outcome := UNTRIED if crawl.stopping else crawl.plan.hold_on(lease):
+                crawl.trips.finish(trip, outcome)
                 continue
             trip.request = self._spider.request_for(trip)
             self._crawler.engine.crawl(trip.request)

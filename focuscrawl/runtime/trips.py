@@ -40,6 +40,7 @@ class Trip:
     void: bool = False  # its lease has been taken away
     trouble: TroubleError | None = None
     robots: Robots | None = None
+    sitemaps: Sequence[str] = ()  # those that robots.txt names
     answered: bool = False  # the spider has it
     visit: "Visit | None" = None
 
@@ -100,8 +101,8 @@ class Trips:
         self._end(trip)
         if trip.wish and outcome.state in (State.QUEUED, State.WAITING):
             self.wishes[url_key(trip.lease.url)] = trip.wish
-        elif trip.wish and outcome.links:  # a redirect
-            self.wishes[url_key(outcome.links[0].url)] = trip.wish
+        elif trip.wish and outcome.moved_to:
+            self.wishes[url_key(outcome.moved_to)] = trip.wish
         if outcome.state is not State.QUEUED and not trip.lease.is_robots:
             logger.info("%s %s: %s", outcome.state.name.title(), trip.lease.url, outcome.reason)
         self._submit(Completed(trip.lease, outcome))

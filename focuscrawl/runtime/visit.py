@@ -7,11 +7,13 @@ from typing import Any
 
 from scrapy.http import Response
 
-from focuscrawl.config.options import Options
-from focuscrawl.frontier.contract import Candidate, Outcome, State
-from focuscrawl.links.order import priority_at
+from focuscrawl.frontier.contract import Outcome, State
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.links.lanes import ATTACHMENTS
 from focuscrawl.links.strategy import RankedLink
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.model import CUT_SHORT, FILE, Page
+from focuscrawl.runtime.answers import memo_of
+from focuscrawl.runtime.findings import links_of_page
 from focuscrawl.runtime.trips import Trip
 from focuscrawl.store.records import Capture, PageRecord
 from focuscrawl.topics.model import Verdict
@@ -33,39 +35,47 @@ class Visit(dict[str, Any]):
         self.verdicts: dict[str, Verdict] = {}
         self.ranked: Sequence[RankedLink] | None = None
         self.judged = False
-        self.dropped: str | None = None  # why it is not to be kept, whatever its verdicts
+        self.dropped = _reason_to_drop(page)  # whatever its verdicts
 
-    def outcome(self, options: Options) -> Outcome:
-        depth = self.trip.lease.depth + 1
-        if self.ranked is None:
-            priority, reason = priority_at(depth, options.order), f"depth {depth}"
-            links = (Candidate(link.url, priority, depth, reason) for link in self.page.links)
-        else:
-            links = (
-                Candidate(link.url, link.score, depth, link.reason, link.topic)
-                for link in self.ranked
-            )
-        return Outcome(State.DONE, "downloaded", tuple(links), is_page=True)
+    def outcome(self, plan: Plan, kept: bool) -> Outcome:
+        lease = self.trip.lease
+        links = links_of_page(lease, self.page, self.ranked, kept, plan)
+        is_page = lease.lane != ATTACHMENTS
+        return Outcome(State.DONE, "downloaded", links, is_page, memo=memo_of(self.response))
 
     def record(self) -> PageRecord:
         edits = {name: _text(self.get(name), name in ("title", "text")) for name in _EDITABLE}
         reading = self.reading if self.judged else None
         judgement = (reading, self.verdicts, self.dropped)
-        return PageRecord(replace(self.page, **edits), self.fetched_at, *judgement, self._capture())
+        if "dataloss" in self.response.flags:
+            edits["cut"] = CUT_SHORT
+        kept_as = (_capture(self.page.url, self.response), self.trip.lease.lane == ATTACHMENTS)
+        return PageRecord(replace(self.page, **edits), self.fetched_at, *judgement, *kept_as)
 
-    def _capture(self) -> Capture:
-        response = self.response
-        return Capture(
-            url=self.page.url,
-            protocol=response.protocol or "HTTP/1.1",
-            status=response.status,
-            headers=tuple(
-                (name, value) for name, found in response.headers.items() for value in found
-            ),
-            body=response.body,
-            address=None if response.ip_address is None else str(response.ip_address),
-            truncated="dataloss" in response.flags,
-        )
+
+def _reason_to_drop(page: Page) -> str | None:
+    if page.noindex:
+        return "its site asks that it not be indexed (noindex)"
+    return f"a {page.obstacle} page" if page.obstacle else None
+
+
+def file_record(url: str, response: Response) -> PageRecord:
+    """An attachment that is archived, but not read."""
+    page = Page(url, "", "", None, None, "", (), kind=FILE)
+    capture = _capture(url, response)
+    return PageRecord(page, datetime.now(UTC), dropped="not read", capture=capture, attached=True)
+
+
+def _capture(url: str, response: Response) -> Capture:
+    return Capture(
+        url=url,
+        protocol=response.protocol or "HTTP/1.1",
+        status=response.status,
+        headers=tuple((name, value) for name, found in response.headers.items() for value in found),
+        body=response.body,
+        address=None if response.ip_address is None else str(response.ip_address),
+        truncated="dataloss" in response.flags,
+    )
 
 
 def _text(value: object, required: bool) -> Any:

@@ -30,6 +30,11 @@ class PageRecord:
     dropped: str | None = None  # why it is not to be kept, whatever its verdicts
     capture: Capture | None = None
     attached: bool = False  # --attachments asked for it, so it is archived whatever its verdicts
+    # The rest is set by the folder's writer.
+    place: tuple[str, int] | None = None  # where it is in the archive, if it is there already
+    parts: tuple[str, ...] = ()  # the pages whose texts have been joined in this one
+    replayed: bool = False  # it comes from the archive, so it is no new version
+    is_part: bool = False  # its text has gone into another page
 
     @property
     def kept(self) -> bool:
@@ -39,7 +44,7 @@ class PageRecord:
         """Whether `--archive` asks for this page."""
         near = not self.verdicts or any(verdict.borderline for verdict in self.verdicts.values())
         wanted = archive == "all" or (archive == "borderline" and near)
-        return wanted or self.kept or self.attached
+        return wanted or self.kept or self.attached or self.is_part
 
 
 def is_kept(verdicts: dict[str, Verdict], dropped: str | None) -> bool:

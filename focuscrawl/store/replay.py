@@ -5,6 +5,7 @@ from focuscrawl.frontier.contract import State
 from focuscrawl.links.scope import MAX_REDIRECTS
 from focuscrawl.pages.urls import normalize, origin_of, url_key
 from focuscrawl.store.folder import Folder
+from focuscrawl.store.trail import redirect_of
 from focuscrawl.store.warc import read_response
 
 
@@ -24,8 +25,9 @@ def archived_response(folder: Folder, address: str) -> tuple[bytes, str, str]:
             if place is not None:
                 body, content_type = read_response(folder.archive / place[0], place[1])
                 return body, url, content_type
-            known = db.execute("SELECT state, reason, memo FROM urls WHERE key = ?", (key,))
-            state, reason, target = known.fetchone() or (State.QUEUED, "", None)
+            known = db.execute("SELECT state, reason FROM urls WHERE key = ?", (key,))
+            state, reason = known.fetchone() or (State.QUEUED, "")
+            target = redirect_of(db, url)
             if state in (State.QUEUED, State.LEASED):
                 origin = db.execute(
                     "SELECT problem FROM origins WHERE origin = ?", (origin_of(url),)

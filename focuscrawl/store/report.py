@@ -30,6 +30,9 @@ _STATES = {
     "topic_pages": "Stopped: the topics have spent their own max_pages",
     "min_harvest": "Stopped: the topic looks exhausted; its harvest fell below --min-harvest",
     "max_time": "Stopped: reached --max-time",
+    "recrawled": "Finished: every page that was due has been visited",
+    "recrawl_pages": "Stopped: the recrawl reached its --max-pages",
+    "per_day": "Stopped: today's --per-day is spent",
     "stopped": "Stopped by `focuscrawl stop`",
     "shutdown": "Stopped: interrupted",
     "error": "Stopped by an error; see crawl.log",
@@ -41,6 +44,7 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
     if status.state == "finished" and (status.queued or status.to_retry):
         headline = "Finished: nothing more can be fetched now"
     lines = [f"{headline}.", *_figures(status), *_load_table(status), *_hosts(status)]
+    lines += _held_back(status)
     if not status.kept and status.state not in ("running", "paused"):
         lines += _why_nothing_is_kept(status, db)
     lines.append("Next:")
@@ -50,6 +54,12 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
 
 def _figures(status: Status) -> list[str]:
     lines = [f"  Fetched {status.fetched:,} pages and kept {status.kept:,} ({status.harvest:.0%})."]
+    if status.duplicates:
+        lines.append(f"  {status.duplicates:,} more are duplicates of those.")
+    if status.visits is not None:
+        found = ", ".join(f"{count:,} {what}" for what, count in sorted(status.visits.items()))
+        due = f" The next visit is due at {status.next_visit_at}." * bool(status.next_visit_at)
+        lines.append(f"  This recrawl: {found or 'no visit'}.{due}")
     if len(status.topics) > 1:
         lines += [f"    {name}: {kept:,}" for name, kept in status.topics.items()]
     others = {
@@ -91,6 +101,23 @@ def _hosts(status: Status) -> list[str]:
         lines.append(f"  {host.origin}: {host.problem}{wait}")
     if status.hosts_set_aside > _HOSTS_SHOWN:
         lines.append(f"  and {status.hosts_set_aside - _HOSTS_SHOWN:,} more; see crawl.log")
+    return lines
+
+
+def _held_back(status: Status) -> list[str]:
+    sections = {
+        "Blocked; the pages that are stored stay as they were:": [
+            f"{host['origin']}: {host['reason']}, at {host['urls']:,} of its URLs"
+            for host in status.blocked_hosts
+        ],
+        "Held back as likely traps (--traps off fetches them):": status.traps,
+        "Mirrors, crawled once:": [f"{copy} of {of}" for copy, of in status.mirrors.items()],
+    }
+    if status.options.get("traps") == "off":
+        sections = dict(list(sections.items())[:1])
+    lines = []
+    for heading, items in sections.items():
+        lines += [heading] * bool(items) + [f"  {item[:200]}" for item in items[:_HOSTS_SHOWN]]
     return lines
 
 
@@ -137,6 +164,8 @@ def _next_steps(status: Status, folder: str) -> list[str]:
     resume = f"focuscrawl crawl --out {folder}" + " --redis URL" * bool(status.cluster)
     if status.state in ("running", "paused"):
         steps.append(f"focuscrawl {'resume' if status.state == 'paused' else 'stop'} {folder}")
+    elif status.visits is not None:
+        steps.append(f"focuscrawl recrawl {folder}" + " --all" * (status.state == "recrawled"))
     elif not status.queued and not status.to_retry:
         steps.append(f"{resume} --seeds URL")
     elif status.state == "max_pages":

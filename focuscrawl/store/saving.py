@@ -38,8 +38,6 @@ def save_page(
     record: PageRecord,
     place: Place | None,
     earlier: Stored | None = None,
-    parts: tuple[str, ...] = (),
-    is_download: bool = True,
 ) -> int:
     """Store a page and return its id. Only a new download of it makes a new version."""
     page, key = record.page, url_key(record.page.url)
@@ -57,12 +55,14 @@ def save_page(
         "published": page.published,
         "content_hash": hash_of(page.text),
         "title": page.title,
-        "facts": facts_of(page, parent=parent and parent.url, parts=parts) if has_text else "{}",
+        "facts": facts_of(page, parent=parent and parent.url, parts=record.parts)
+        if has_text
+        else "{}",
         "text": page.text if has_text else None,
     }
     if earlier is None:
         return _insert(db, key, step, content, record)
-    if is_download and (content["content_hash"], page.title) != (
+    if not record.replayed and (content["content_hash"], page.title) != (
         earlier.content_hash,
         earlier.title,
     ):
@@ -164,7 +164,7 @@ def _settle(
     copies = copies_of(db, old.id)
     query = "SELECT url, title, text FROM pages WHERE id = ?"
     text = Text(*db.execute(query, (old.id,)).fetchone()) if kept else None
-    original = text and duplicates.find_original(db, old.id, text)
+    original = duplicates.find_original(db, old.id, text) if text else None
     _stand(db, old, kept, original, changed=rewritten, is_news=is_news)
     if original:
         _attach(db, page_by_id(db, old.id), page_by_id(db, original))
@@ -199,6 +199,7 @@ def _stand(
     changed = changed or kept_by(old.verdicts).keys() != kept_by(new.verdicts).keys()
     if (kept, original) == (old.kept, old.original) and not (kept and changed):
         return
+    status: str | None
     if not kept:
         status = "gone" if (new.dropped or "").startswith(GONE) else "unkept"
     elif not old.kept or (old.original and not original):

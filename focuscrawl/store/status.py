@@ -12,6 +12,12 @@ from focuscrawl.store.folder import read_meta
 
 HOSTS_LISTED = 20
 
+_BLOCKED = f"""SELECT origin, min(reason), count(*) FROM blocked
+    GROUP BY origin ORDER BY 3 DESC, 1 LIMIT {HOSTS_LISTED}"""
+_TRAPS = f"SELECT name FROM budgets WHERE balance <= 0 ORDER BY pages DESC LIMIT {HOSTS_LISTED}"
+_MIRRORS = f"SELECT copy, original FROM mirrors WHERE proven LIMIT {HOSTS_LISTED}"
+_NEXT_DUE = "SELECT min(due_at) FROM visits WHERE queued = 0 AND due_at IS NOT NULL"
+
 
 @dataclass(frozen=True, slots=True)
 class HostTrouble:
@@ -36,6 +42,12 @@ class Status:
     out_of_scope: int
     hosts_set_aside: int
     troubled_hosts: list[HostTrouble]
+    duplicates: int  # kept pages that are exported as other addresses of their originals
+    blocked_hosts: list[dict[str, Any]]  # those that answer with a maintenance or challenge page
+    traps: list[str]  # the spent budgets, whose URLs are held back
+    mirrors: dict[str, str]  # each to the origin that is asked instead
+    visits: dict[str, int] | None  # what the last run found, if it was a recrawl
+    next_visit_at: str | None
     started_at: str | None  # of the last run
     stopped_at: str | None
     bloom: str | None
@@ -70,6 +82,7 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
     load = read_meta(db, "load", {}) if running and run.get("cluster") else {}
     nodes = load.get("nodes", [])
     elsewhere = min(sum(node["in_flight"] for node in nodes), urls[State.QUEUED])
+    (due,) = db.execute(_NEXT_DUE).fetchone()
     return Status(
         state=state,
         fetched=fetched,
@@ -86,6 +99,15 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
             HostTrouble(origin, why, bool(far), _iso(at)) for origin, why, far, at in hosts
         ],
         hosts_set_aside=db.execute(f"SELECT count(*) {troubled} AND {aside}", times).fetchone()[0],
+        duplicates=db.execute("SELECT count(*) FROM pages WHERE original NOT NULL").fetchone()[0],
+        blocked_hosts=[
+            {"origin": origin, "reason": reason, "urls": count}
+            for origin, reason, count in db.execute(_BLOCKED)
+        ],
+        traps=[name for (name,) in db.execute(_TRAPS)],
+        mirrors=dict(db.execute(_MIRRORS)),
+        visits=run.get("found"),
+        next_visit_at=_iso(None if due is None else due if due > 0 else time.time()),
         started_at=_iso(run.get("started")),
         stopped_at=_iso(run.get("stopped")),
         bloom=read_meta(db, "bloom"),

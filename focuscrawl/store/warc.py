@@ -59,13 +59,15 @@ class Archive:
         self.sync()
         return read_response(self._folder / place[0], place[1])
 
-    def append(self, capture: Capture, fetched_at: datetime) -> tuple[str, int]:
-        """Add a response record, and return its file and offset."""
+    def append(
+        self, capture: Capture, fetched_at: datetime, parent: str | None = None
+    ) -> tuple[str, int]:
+        """Add a response record, and return its file and offset. An attachment has a `parent`."""
         file = self._file
         if file is None or file.tell() >= self._file_size or self._was_taken_away():
             file = self._next_file()
         offset = file.tell()
-        file.write(_response_record(capture, fetched_at))
+        file.write(_response_record(capture, fetched_at, parent))
         self._unsynced = True
         return self._name, offset
 
@@ -138,7 +140,7 @@ def _info_record(name: str) -> bytes:
     return _record(WarcRecordType.warcinfo, headers, fields.encode())
 
 
-def _response_record(capture: Capture, fetched_at: datetime) -> bytes:
+def _response_record(capture: Capture, fetched_at: datetime, parent: str | None) -> bytes:
     # The body is stored whole and decompressed, so the headers must say so.
     phrase = HTTPStatus(capture.status).phrase if capture.status in list(HTTPStatus) else ""
     lines = [f"{capture.protocol} {capture.status} {phrase}".encode()]
@@ -157,6 +159,8 @@ def _response_record(capture: Capture, fetched_at: datetime) -> bytes:
     }
     if capture.truncated:
         headers["WARC-Truncated"] = "disconnect"
+    if parent:
+        headers["Focuscrawl-Parent-URI"] = parent
     if capture.address:
         headers["WARC-IP-Address"] = capture.address
     return _record(WarcRecordType.response, headers, b"\r\n".join(lines))

@@ -79,7 +79,7 @@ class DryCrawl:
         if target := reply.headers.get("Location"):
             place = (lease.priority, lease.depth, "a redirect", lease.lane, lease.redirects + 1)
             link = Candidate(HOME + target, *place)
-            return Outcome(State.DONE, f"HTTP 302 to {link.url}", (link,), memo=link.url), None
+            return Outcome(State.DONE, f"HTTP 302 to {link.url}", (link,)), None
         if reply.status != 200:
             return Outcome(State.FAILED, f"HTTP {reply.status}"), None
         return self._read(lease, reply)

@@ -1,0 +1,152 @@
+"""The way of one finished lease into the folder, past each part that has to hear of it."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import replace
+
+from focuscrawl.frontier.contract import Answer, Lease, Outcome, State
+from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.ledger import attachments, queueing
+from focuscrawl.ledger.budgets import Budgets
+from focuscrawl.ledger.collection import Collection
+from focuscrawl.ledger.freshness import Freshness
+from focuscrawl.ledger.holds import Holds
+from focuscrawl.ledger.mirrors import Mirrors
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.ledger.recrawl import Recrawl
+from focuscrawl.links import lanes
+from focuscrawl.links.order import is_scored
+from focuscrawl.links.traps import Content
+from focuscrawl.pages.model import FILE
+from focuscrawl.pages.urls import host_of, url_key
+from focuscrawl.store import parts
+from focuscrawl.store.pages import Row, Stored, find_page, hash_of, kept_pages, last_cursor
+from focuscrawl.store.records import PageRecord
+from focuscrawl.store.trail import forget_redirect
+from focuscrawl.store.visits import Visit, find_visit
+from focuscrawl.store.warc import Archive
+
+
+class Intake:
+    """Whoever changes `plan` or `collection` sets them here."""
+
+    plan: Plan
+    collection: Collection
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        archive: Archive,
+        frontier: SqliteFrontier,
+        clock: Callable[[], float],
+    ) -> None:
+        self._db = db
+        self._archive = archive
+        self._frontier = frontier
+        self.holds = Holds()
+        self.freshness = Freshness(db, clock)
+        self.recrawl = Recrawl(db, frontier, clock)
+        self._budgets = Budgets(db, frontier, self.holds)
+        self._mirrors = Mirrors(db, frontier, self.holds)
+
+    def last_url(self) -> int:
+        """Call before the lease's links are added, so that `take` can tell which are new."""
+        if self.plan.options.recrawl is None:
+            return 0
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM urls").fetchone()[0])
+
+    def take(
+        self, lease: Lease, outcome: Outcome, record: PageRecord | None, last_url: int
+    ) -> tuple[PageRecord | None, Row | None]:
+        """Return the page as it was stored, if it was, and its row if the export has a new one."""
+        visit = find_visit(self._db, url_key(lease.url)) or Visit(lease.url)
+        news = False
+        if self.plan.options.recrawl:
+            next_part = record.page.next_part if record else None
+            news = self.recrawl.note_links(last_url, outcome, visit, next_part)
+        if lease.is_robots:
+            return None, None
+        if record is None:
+            self._no_page(lease, outcome, visit, news)
+            return None, None
+        if record.attached:
+            record = self._archive_attachment(record)
+        if record.page.kind == FILE:
+            return None, None
+        return self._page(lease, outcome, record, visit, news)
+
+    def _no_page(self, lease: Lease, outcome: Outcome, visit: Visit, news: bool) -> None:
+        if outcome.answer is Answer.HELD:
+            if not self._mirrors.note_held(self.plan, lease):
+                self._budgets.note_held(lease)
+        elif outcome.state is State.FAILED:
+            self._mirrors.note_failure(lease)
+        if outcome.answer is Answer.LISTING and visit.visited_at is None:
+            is_bare = all(link.depth == lease.depth for link in outcome.links)  # it lists no page
+            content = Content.THIN if is_bare else Content.NEW
+            visit = visit._replace(stale=self._budgets.charge(lease.url, content, True))
+        self.freshness.note_answer(lease, outcome, visit, news)
+        if outcome.answer not in (Answer.UNCHANGED, Answer.HELD):
+            self.collection.no_page(lease.url, outcome)
+        queueing.follow_bounce(self._db, self._frontier, lease, outcome)
+
+    def _archive_attachment(self, record: PageRecord) -> PageRecord:
+        owner = attachments.owner_of(self._db, record.page.url)
+        if owner is None or record.capture is None:
+            return record
+        place = self._archive.append(record.capture, record.fetched_at, parent=owner[1])
+        attachments.note_place(self._db, owner[0], place)
+        return replace(record, place=place)
+
+    def _page(
+        self, lease: Lease, outcome: Outcome, record: PageRecord, visit: Visit, news: bool
+    ) -> tuple[PageRecord | None, Row | None]:
+        page, key = record.page, url_key(record.page.url)
+        earlier = find_page(self._db, key)
+        if earlier and earlier.kept and self.freshness.holds_back(page, earlier, visit):
+            return None, None
+        forget_redirect(self._db, key)
+        since = last_cursor(self._db)
+        record = self.store(record, earlier, is_revisit=lease.lane == lanes.RECRAWL)
+        stored = find_page(self._db, key)
+        assert stored is not None
+        if earlier is None:
+            visit = visit._replace(stale=self._account_for(record, stored, outcome))
+        is_wanted = stored.kept or record.is_part
+        self.freshness.note_page(lease, outcome, page, visit, is_wanted, news)
+        if (choice := self.plan.options.attachments) and is_wanted:
+            files = attachments.wanted_by(self._db, page, stored.id, lease.depth, choice)
+            self._frontier.add(self.plan.scoped(files))
+        changes = kept_pages(self._db, since) if stored.kept and not stored.original else ()
+        return record, next((row for row in changes if row["url"] == stored.url), None)
+
+    def store(
+        self, record: PageRecord, earlier: Stored | None, is_revisit: bool = False
+    ) -> PageRecord:
+        """Store a page, or its share of an article, unless that would change nothing."""
+        article = parts.note_part(self._db, record.page)
+        if article and (reason := article.reason_for(record.page.url)):
+            record = replace(record, dropped=reason, is_part=True)
+        elif article:
+            record = replace(
+                record, page=replace(record.page, text=article.text), parts=article.urls
+            )
+        page = record.page
+        is_same = earlier and (earlier.content_hash, earlier.title, earlier.dropped) == (
+            hash_of(page.text), page.title, record.dropped,
+        )  # fmt: skip
+        if not (is_same and is_revisit):
+            record = self.collection.add(record, earlier)
+            if article:
+                parts.join(self._db, article, record.replayed)
+        return record
+
+    def _account_for(self, record: PageRecord, stored: Stored, outcome: Outcome) -> int:
+        page, plan = record.page, self.plan
+        on_topic = not is_scored(plan.options.order) or record.belongs_in("borderline")
+        content = self._budgets.content_of(page, on_topic)
+        run = self._budgets.charge(page.url, content, host_of(page.url) in plan.seed_hosts)
+        if not content.is_stale:
+            self._budgets.note_links(page.url, outcome.links)
+        self._mirrors.note_page(plan, page, stored)
+        return run

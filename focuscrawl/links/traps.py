@@ -1,0 +1,91 @@
+"""The budgets that end traps and spam, and what each page costs them.
+
+A URL draws on the budgets of its pattern, its path, its host and its domain. A page with something
+new pays into them, so a run of real pages never ends, however long. A page with nothing new costs
+only if the page that led to it had nothing new either, since that is how a trap feeds itself.
+"""
+
+import re
+from enum import Enum, auto
+
+from focuscrawl.links.domains import domain_of
+from focuscrawl.pages.urls import host_of, origin_of
+
+ALLOWANCES = {"pattern": 40.0, "path": 200.0, "host": 1000.0, "domain": 2000.0}
+VOUCHED = 0.1  # the share of its allowance that a budget gains for each domain that links to it
+
+_EARNED = 2.0
+_OFF_TOPIC = 0.02
+_CHAIN = 15  # pages in a row with nothing new; a finite tree is seldom so deep
+_IN_A_TREE = 0.004
+_NEW_SUBDOMAIN, _CHAINED_SUBDOMAIN, _SUBDOMAIN_CHAIN = 5.0, 40.0, 3
+
+_NUMBERED = re.compile(r"[^/]*\d[^/]*")
+_DATED = re.compile(
+    r"(?<!\d)(?:19|2\d)\d\d(?:[-/_.][01]?\d|[01]\d[0-3]\d)(?!\d)"
+    r"|calend|[?&;_](?:year|month|week|day|date)=",
+    re.IGNORECASE,
+)
+
+
+class Content(Enum):
+    NEW = auto()
+    OFF_TOPIC = auto()  # but new
+    THIN = auto()  # it differs from earlier pages in a few words or numbers
+    SAME_TEXT = auto()
+    SAME_PAGE = auto()  # its links too, as when a site answers every address with one page
+
+    @property
+    def is_stale(self) -> bool:
+        return self not in (Content.NEW, Content.OFF_TOPIC)
+
+
+def budgets_of(url: str) -> list[str]:
+    """Return the budgets' names, narrowest first. A name begins with its kind."""
+    origin = origin_of(url)
+    path, has_query, query = url[len(origin) :].partition("?")
+    *folders, file = _NUMBERED.sub("#", path).split("/")
+    if len(folders) > 3:  # a path that grows must stay one pattern
+        shape = "/".join((*folders[:3], "**"))
+    else:
+        shape = "/".join((*folders, file if has_query or file == "#" else "*"))
+    names = [f"host {origin}", f"domain {domain_of(host_of(url))}"]
+    if not has_query:
+        return [f"pattern {origin}{shape}", *names]
+    keys = sorted({_NUMBERED.sub("#", part.partition("=")[0]) for part in query.split("&")})
+    return [f"pattern {origin}{shape}?{'&'.join(keys)}", f"path {origin}{shape}", *names]
+
+
+def allowance_of(budget: str) -> float:
+    return ALLOWANCES[budget.partition(" ")[0]]
+
+
+def cost_of(url: str, content: Content, run: int) -> float:
+    """`run` counts the pages in a row with nothing new that end in this one."""
+    if content is Content.NEW:
+        return -_EARNED
+    if content is Content.OFF_TOPIC:
+        return _OFF_TOPIC
+    if run < 2:
+        return 0.0
+    if content is Content.SAME_PAGE:
+        return 4.0
+    if run >= _CHAIN or _DATED.search(url, len(origin_of(url))):
+        return 1.0
+    return 0.25 if content is Content.SAME_TEXT else _IN_A_TREE
+
+
+def cost_of_subdomain(run: int) -> float:
+    """What a domain pays for a new host of its own, which is the `run`th in a row."""
+    return _CHAINED_SUBDOMAIN if run >= _SUBDOMAIN_CHAIN else _NEW_SUBDOMAIN
+
+
+def mirror_hold(url: str) -> str:
+    return f"mirror {origin_of(url)}"
+
+
+def reason_for(hold: str) -> str:
+    kind, _, name = hold.partition(" ")
+    if kind == "mirror":
+        return f"{name} mirrors another host, which is asked instead"
+    return f"likely a trap: the {kind} {name} has given too little that is new"

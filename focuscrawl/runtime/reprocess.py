@@ -1,0 +1,62 @@
+"""Reads and judges the archived pages again, with no network."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from focuscrawl.errors import CrawlError
+from focuscrawl.ledger.ledger import Ledger
+from focuscrawl.links.order import is_scored
+from focuscrawl.runtime.analysis import Analyst, Brief, Task
+from focuscrawl.store.pages import GONE, Stored, page_by_id, pages_after
+from focuscrawl.store.records import PageRecord
+
+logger = logging.getLogger(__name__)
+
+_SLICE = 50
+
+
+def reprocess(ledger: Ledger) -> Iterator[Counter[str]]:
+    """Yield the tally so far after each commit. It is safe to stop at any point."""
+    plan = ledger.plan
+    options = plan.options
+    analyst = Analyst(
+        Brief(plan.topics, options.segmenter, is_scored(options.order), options.semantic)
+    )
+    tally: Counter[str] = Counter()
+    last = 0
+    while pages := pages_after(ledger.db, last, _SLICE):
+        with ledger.transaction():
+            for page in pages:
+                tally[_read_again(ledger, analyst, page_by_id(ledger.db, page.id))] += 1
+        last = pages[-1].id
+        yield tally
+    while ledger.collection.reviewing:  # for the pages that are not in the archive
+        with ledger.transaction():
+            ledger.collection.review_some()
+    with ledger.transaction():
+        ledger.collection.learner.save()
+
+
+def _read_again(ledger: Ledger, analyst: Analyst, stored: Stored) -> str:
+    if (stored.dropped or "").startswith(GONE):
+        return "gone"
+    if stored.place is None:
+        return "not archived"
+    try:
+        body, content_type = ledger.archive.read(stored.place)
+    except CrawlError as error:
+        logger.warning("%s", error)
+        return "unreadable"
+    result = analyst(Task(body, stored.url, content_type))
+    if not isinstance(result, tuple):
+        logger.warning("Could not read %s: %s", stored.url, result)
+        return "unreadable"
+    (when,) = ledger.db.execute(
+        "SELECT fetched_at FROM pages WHERE id = ?", (stored.id,)
+    ).fetchone()
+    record = PageRecord(result[0], datetime.fromisoformat(when), result[1], dropped=stored.dropped)
+    ledger.intake.store(replace(record, place=stored.place, replayed=True), stored)
+    return "read"
