@@ -98,8 +98,7 @@ def index_anew(folder):
     Follower(folder).close(3600)
     spent = (time.process_time() - began) * 1000 / count
     size = IndexFiles(folder.path / FOLDER_NAME).size() / 1e6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"indexed {count} pages: {spent:.2f} ms of CPU each, {size:.0f} MB; peak {peak:.0f} MB")
+    print(f"indexed {count} pages: {spent:.2f} ms of CPU each, {size:.0f} MB")
 
 
 def sample_queries(folder, count):
@@ -136,6 +135,7 @@ def speed(args):
         build_folder(args.folder, args.saved, args.pages)
     if args.reindex or not (folder.path / FOLDER_NAME).exists():
         index_anew(folder)
+        print(f"peak memory so far: {resource.getrusage(0).ru_maxrss / 1024:.0f} MB")
     queries = sample_queries(folder, 60)
     with SearchIndex(folder) as index:
         index.search("warm up", groups=True)

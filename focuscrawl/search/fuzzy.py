@@ -1,11 +1,13 @@
 """Words that are a slip or two of the finger apart."""
 
+from functools import lru_cache
 from string import ascii_lowercase
 
 from focuscrawl.search.tokens import analyzer
 
 
-def near_stems(word: str) -> set[str]:
+@lru_cache(maxsize=64)
+def near_stems(word: str) -> frozenset[str]:
     """The stems of all words one edit away.
 
     The index holds stems, and a slip can change how a word is stemmed: `conditoin` is one edit
@@ -16,7 +18,7 @@ def near_stems(word: str) -> set[str]:
         head, tail = word[:place], word[place:]
         near |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         near |= {head + new + rest for new in ascii_lowercase for rest in (tail, tail[1:])}
-    return set(analyzer().analyze(" ".join(near)))
+    return frozenset(analyzer().analyze(" ".join(near)))
 
 
 def is_within(one: str, other: str, edits: int) -> bool:

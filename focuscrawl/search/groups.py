@@ -8,6 +8,7 @@ hits, and the next is chosen among those left.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from tantivy import Searcher
 
@@ -31,12 +32,12 @@ def group_hits(hits: Sequence[Hit], asked: Iterable[str], searcher: Searcher) ->
     """Each hit is in one group. Those that share nothing come last, with no label."""
     known = {piece for text in asked for piece in pieces_of(text)}
     holders: dict[Key, dict[int, float]] = defaultdict(dict)
-    spellings: dict[Key, Counter[str]] = defaultdict(Counter)
+    spellings: dict[Key, list[str]] = defaultdict(list)
     for place, hit in enumerate(hits):
         for text, weight in ((hit.snippet.text, 1.0), (hit.title.text, _TITLE_WEIGHT)):
             for key, spelling in _labels(text):
                 holders[key][place] = weight
-                spellings[key][spelling] += 1
+                spellings[key].append(spelling)
     most = max(2, _LARGEST_SHARE * len(hits))
     worth = {
         key: _rarity(key) * (1 - _share(key, searcher)) ** 2
@@ -55,7 +56,7 @@ def group_hits(hits: Sequence[Hit], asked: Iterable[str], searcher: Searcher) ->
             break
         best = max(gains, key=gains.__getitem__)
         members = sorted(left.intersection(holders[best]))
-        groups.append(Group(spellings[best].most_common(1)[0][0], members))
+        groups.append(Group(Counter(spellings[best]).most_common(1)[0][0], members))
         left.difference_update(members)
     groups.sort(key=lambda group: group.hits[0])
     return [*groups, Group("", sorted(left))] if left else groups
@@ -81,15 +82,22 @@ def _share(key: Key, searcher: Searcher) -> float:
 def _labels(text: str) -> Iterator[tuple[Key, str]]:
     before: tuple[Key, str] | None = None
     for word in _words(text):
-        folded = fold(word).strip()
-        if len(folded) < 2 or len(word) > 30 or folded in STOP_WORDS or folded[0].isdigit():
+        if not (key := _key_of(word)):
             before = None
             continue
-        key = pieces_of(word)
         yield key, word
         if before is not None and bool(RUN.match(word)) == bool(RUN.match(before[1])):
             yield before[0] + key, before[1] + ("" if RUN.match(word) else " ") + word
         before = key, word
+
+
+@lru_cache(maxsize=8192)
+def _key_of(word: str) -> Key:
+    """Empty for a word that makes no label."""
+    folded = fold(word).strip()
+    if len(folded) < 2 or len(word) > 30 or folded in STOP_WORDS or folded[0].isdigit():
+        return ()
+    return pieces_of(word)
 
 
 def _words(text: str) -> Iterator[str]:

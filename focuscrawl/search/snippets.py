@@ -1,18 +1,18 @@
 """The passage that shows best why a page was found, with its matches marked."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import islice
 
 from focuscrawl.search.fuzzy import is_within, near_stems
 from focuscrawl.search.model import Marked
 from focuscrawl.search.query import And, Node, Or, Text
-from focuscrawl.search.tokens import RUN, UNSPACED, WORD, fold, folded_widths, pieces_of, stem
+from focuscrawl.search.tokens import RUN, UNSPACED, WORD, Unfolder, fold, pieces_of, stem
 
 _LENGTH = 200  # of a snippet; Chinese says as much in half
 _TITLE_LENGTH = 300
-_STRETCH = 3000  # a long text is read only as far as the first stretch with a match
+_STRETCH = 1500  # a long text is read only as far as the first stretch with a match
 _MOST_MATCHES = 30  # of one word in a stretch
 _LETTER = f"[^ +#{UNSPACED}]"
 # Controls, surrogates, and the marks that turn the direction of the text around them.
@@ -113,10 +113,10 @@ class Highlighter:
             for which, finder in enumerate(self._finders)
             for start, end in islice(finder.find(folded), _MOST_MATCHES)
         )
-        if spans and (widths := folded_widths(text)):
-            ends = list(accumulate(widths))
-            return [(bisect_right(ends, a), bisect_left(ends, b) + 1, n) for a, b, n in spans]
-        return spans
+        if not spans or text.isascii():
+            return spans
+        place = Unfolder(text).place
+        return [(place(start), place(end - 1) + 1, which) for start, end, which in spans]
 
     def _marked(self, text: str) -> Marked:
         ranges: list[tuple[int, int]] = []

@@ -7,7 +7,9 @@ the sentence, and indexing needs no dictionary.
 
 import re
 import unicodedata
-from functools import cache
+from bisect import bisect_right
+from functools import cache, lru_cache
+from itertools import pairwise
 from operator import add
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -31,6 +33,7 @@ class _Folds(dict[int, str]):
 
     def __init__(self) -> None:
         self.traditional: set[str] = set()
+        self.uneven: list[str] = []  # the characters that fold into none, or into several
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -46,6 +49,8 @@ class _Folds(dict[int, str]):
             folded = " "
         else:
             folded = "".join(c if _is_wordy(c) or c in "+#" else " " for c in folded)
+        if len(folded) != 1:
+            self.uneven.append(character)
         self[code] = folded
         return folded
 
@@ -67,11 +72,20 @@ def fold(text: str) -> str:
     return _STRAY_SIGN.sub(" ", folded)
 
 
-def folded_widths(text: str) -> list[int] | None:
-    """How many characters `fold` makes of each one, or None if it is one for one."""
-    if text.isascii() or all(len(_FOLDS[ord(character)]) == 1 for character in set(text)):
-        return None
-    return [len(_FOLDS[ord(character)]) for character in text]
+class Unfolder:
+    """Leads from a place in `fold(text)`, which must have been called, to its place in the text."""
+
+    def __init__(self, text: str) -> None:
+        uneven = (re.escape(character) for character in _FOLDS.uneven if character in text)
+        places = sorted({found.start() for one in uneven for found in re.finditer(one, text)})
+        self._places = [-1, *places, len(text)]
+        self._ends = [0]  # of those characters, in the folded text
+        for before, place in pairwise(self._places[:-1]):
+            self._ends.append(self._ends[-1] + place - before - 1 + len(_FOLDS[ord(text[place])]))
+
+    def place(self, folded: int) -> int:
+        last = bisect_right(self._ends, folded) - 1
+        return min(self._places[last] + 1 + folded - self._ends[last], self._places[last + 1])
 
 
 def is_traditional(text: str) -> bool:
@@ -100,10 +114,12 @@ def analyzer() -> TextAnalyzer:
     )
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     return next(iter(analyzer().analyze(word)), word)
 
 
+@lru_cache(maxsize=8192)
 def pieces_of(text: str) -> tuple[str, ...]:
     """The stems and the runs of Chinese in a text, in order."""
     return tuple(piece if RUN.match(piece) else stem(piece) for piece in PIECE.findall(fold(text)))

@@ -16,11 +16,12 @@ def lit(marked):
         ("条件变量", "😀 等待條件變量。", ["條件變量"]),
         ("mutax~1", "A mutex, not a mute.", ["mutex"]),
         ("office", "Straße, ﬁne oﬃce here", ["oﬃce"]),
+        ("fine mutex", "\u200e…ß a\xadb ﬁne\u200e mu\xadtex.", ["ﬁne", "mu\xadtex"]),
         ('"shared data" -cat', "Data that is shared, data too", ["shared, data"]),
         ("kiwi plum", "kiwi " + "filler " * 100 + "plum and kiwi", ["plum", "kiwi"]),
         ("needle", "hay " * 5000 + "needle " + "hay " * 5000, ["needle"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_snippet_marks_the_matches_as_written(library, query, text, marks):
     library.add("a", text)
