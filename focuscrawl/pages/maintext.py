@@ -8,7 +8,6 @@
 Sizes are in bytes of UTF-8, which weighs a Han character at about its worth in letters.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate, compress
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from typing import NamedTuple
 from focuscrawl.pages.furniture import without_furniture
 from focuscrawl.pages.hints import Hint
 from focuscrawl.pages.layout import Box, Layout
-from focuscrawl.pages.markup import attribute
+from focuscrawl.pages.threads import is_post, with_replies
 from focuscrawl.pages.trimming import trim
 
 _LABEL = 50  # text of this size counts half, since short lines are often labels
@@ -30,7 +29,6 @@ _INTRODUCTION = 400
 _BONUS = {Hint.BODY: 1.4, Hint.CONTENT: 1.03}
 _PARTS = frozenset(("p", "pre", "table", "tr", "ul", "ol", "li", "dl", "dd", "blockquote"))
 _FLOW = frozenset(("p", "pre", "h2", "h3", "h4", "h5", "h6"))
-_POST = re.compile(r"post|reply|message|floor|answer|comment", re.IGNORECASE)
 _FRONT = 10  # lines between a headline and its text
 _MAX_GROWTH = 12  # levels
 
@@ -58,7 +56,7 @@ def find_main_text(layout: Layout, headline: int | None) -> MainText:
     worth = _worth(layout, sizes, prose, region)
     span = range(len(layout.tags))
     if box := _best_box(layout, worth, headline):
-        box = _grown(layout, box, worth, region, headline)
+        box = with_replies(layout, _grown(layout, box, worth, region, headline), worth, headline)
         close_by = headline is not None and 0 < box.first - headline <= _FRONT
         span = range(lines[headline or 0].start if close_by else box.position, box.close)
         region[: box.first] = [False] * box.first
@@ -127,7 +125,7 @@ def _grown(
         if (
             (same_text and is_part and layout.element(inner.position) in _PARTS)
             or (same_text and _own_paragraphs(layout, inner, outer, children, kept) >= enough)
-            or (not inner.holds(headline) and _is_post(layout, inner, children, worth))
+            or (not inner.holds(headline) and is_post(layout, inner, children, worth))
             or (introduction and _introduces_list(layout, best, outer, kept, headline))
         ):
             box = outer
@@ -160,23 +158,6 @@ def _own_paragraphs(
         own.difference_update(range(child.first, child.end))
     lines = (layout.lines[n] for n in own if kept[n])
     return sum(layout.element(line.block) in _FLOW and line.linked < 0.5 for line in lines)
-
-
-def _is_post(layout: Layout, box: Box, siblings: list[Box], worth: list[float]) -> bool:
-    """Say whether `box` is one of a run of posts that are marked up alike."""
-    names = _post_names(layout, box)
-    return bool(names) and any(
-        other is not box
-        and names & _post_names(layout, other)
-        and max(worth[other.first : other.end]) > 0
-        for other in siblings
-    )
-
-
-def _post_names(layout: Layout, box: Box) -> set[str]:
-    tag = layout.tags[box.position]
-    names = f"{attribute(tag, 'class')} {attribute(tag, 'id')}".split()
-    return {name.rstrip("0123456789") for name in names if _POST.search(name)}
 
 
 def _introduces_list(

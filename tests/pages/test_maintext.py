@@ -116,3 +116,19 @@ def test_a_page_of_teasers_keeps_their_headings():
 def test_highlighted_code_reads_as_it_is_shown():
     code = '<span class="k">if</span> a <span class="o">&</span>lt <span class="c1"># x</span>'
     assert lines(f"<pre>{code}</pre>") == ["if a &lt # x"]
+
+
+@pytest.mark.parametrize("longest", [0, 2])
+@pytest.mark.parametrize(
+    ("opening", "reply"),
+    [
+        ("<div class=question><div class=post-body>{}</div></div>", "<div class=answer>{}</div>"),
+        ("<div class=topic_content>{}</div>", "<div><div class=reply_content>{}</div></div>"),
+    ],
+)
+def test_replies_that_stand_apart_from_the_opening_post_are_kept(opening, reply, longest):
+    posts = ["Is the mill open on Sundays?", "Yes, from ten until four.", "Not in winter, though."]
+    posts[longest] = " ".join(STORY * 5)
+    first, *others = (f"<p>{post}</p><p>Thanks.</p>" for post in posts)
+    html = f"<div>{opening.format(first)}<div>{''.join(map(reply.format, others))}</div></div>"
+    assert set(posts) <= set(lines(f"{MENU}<h1>The mill</h1>{html}{FOOTER}"))
