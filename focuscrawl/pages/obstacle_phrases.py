@@ -10,9 +10,10 @@ _ZH_SITE = "网站|網站|本站|站点|系统|系統|服务器?|伺服器|平�
 _PHRASES = {
     "challenge": (
         r"just a moment|attention required|access denied|(?:403 )?forbidden|security check"
-        r"|are you a (?:human|robot)|(?:human|bot) verification|one more step|too many requests"
+        r"|are you a (?:human|robot)|(?:human|bot) verification|captcha"
+        r"|one more step|too many requests"
         r"|pardon our interruption"
-        r"|(?:安全|人机|访问|滑动)(?:验证|驗證)|访问(?:被拒绝|受限)|禁止访问",
+        r"|(?:安全|人机|访问|滑动)(?:验证|驗證)|访问(?:被拒绝|受限)|禁止访问|请输入验证码",
         r"checking (?:your browser|if the site connection)|enable javascript and cookies to"
         r"|(?:verify(?:ing)?|confirm|prove|make sure) (?:that )?you(?: are|'re) "
         r"(?:a human|human|not a)"
@@ -22,25 +23,31 @@ _PHRASES = {
         r"|正在(?:检查|验证)您的浏览器"
         r"|(?:访问|请求|操作).{0,4}(?:过于|太过?)频繁"
         r"|您的(?:访问|请求|ip).{0,20}(?:异常|拦截|阻断)"
-        r"|请输入验证码.{0,4}继续|确认您是真人|证明[您你]不是机器人",
+        r"|请输入验证码.{0,4}继续|确认您是真人|证明[您你]不是机器人"
+        r"|完成验证后.{0,4}继续|正在进行安全(?:检查|验证)",
     ),
     "maintenance": (
-        rf"(?:(?:{_SITE}) )?(?:is )?(?:(?:under|down for) maintenance|maintenance mode|offline)"
-        r"|(?:site|website) maintenance|we(?:'ll| will) be (?:right )?back(?: soon| shortly)?"
+        rf"(?:(?:{_SITE}) )?(?:is )?(?:(?:under|down for) (?:scheduled )?maintenance"
+        r"|maintenance mode|offline)"
+        r"|(?:site|website|scheduled) maintenance|maintenance in progress|temporarily unavailable"
+        r"|we(?:'ll| will) be (?:right )?back(?: soon| shortly)?"
         r"|(?:50[0234] )?(?:service (?:temporarily )?unavailable|bad gateway|internal server error)"
         rf"|(?:{_ZH_SITE})?(?:正在(?:升级)?[维維][护護]中?|(?:升级|[维維][护護])+中)",
         rf"\b(?:(?:{_SITE}) is|we are|we're) (?:\w+ly |now )?(?:temporarily unavailable"
         r"|(?:under(?:going)?|(?:down|offline|closed|unavailable) (?:for|due to)|performing|doing)"
         r" (?:\w+ ){0,2}maintenance)|briefly unavailable for scheduled maintenance"
+        rf"|\b(?:{_SITE}) is being (?:upgraded|updated|maintained)\b.{{0,80}}\b(?:back|again)\b"
+        rf"|正在对(?:{_ZH_SITE})进行.{{0,4}}(?:维护|升级)"
         r"|error establishing a database connection"
         r"|^(?:scheduled )?maintenance\b.{0,200}(?:try again|check back|come back|be back)"
         r"|^(?:系统|网站)?维护.{0,80}稍[后候]再"
         rf"|(?:{_ZH_SITE})(?:目前|当前)?(?:正在(?:进行|進行)?.{{0,4}}(?:[维維][护護]|升[级級])"
-        r"|(?:升[级級]|[维維][护護])+中|繁忙，?请稍|暂时(?:无法访问|不可用|关闭))",
+        r"|(?:升[级級]|[维維][护護]|改版)+中(?!心)|繁忙，?请稍|暂时(?:无法访问|不可用|关闭))",
     ),
     "missing": (
         rf"(?:(?:http )?(?:error )?404(?: error)?\W*)?(?:(?:{_THING}) )?not found(?:\W*404\W*)?"
-        r"|(?:error )?404(?: error|错误|页面)?|nothing (?:was )?found|no such page"
+        r"|(?:error )?404(?: error|错误|页面)?|nothing (?:was )?found|no such (?:page|article|post)"
+        r"|file or directory not found|page (?:unavailable|does not exist|missing)"
         rf"|(?:404\W*)?(?:(?:{_ZH_THING})(?:不存在|未找到|没有?找到|找不到了?)"
         rf"|(?:找不到|未找到|无法找到)该?(?:{_ZH_THING}))",
         rf"\b(?:the|this|that) (?:requested )?(?:{_THING})\b"
@@ -59,6 +66,7 @@ _PHRASES = {
         r"|authentication required"
         r"|(?:用户|会员|账号|系统|请先?)?(?:登录|登陆|登入)|统一身份认证.{0,2}",
         r"(?:log(?:ged)?|sign(?:ed)?)[ -]?in (?:or \w+ )?to (?:view|see|access|continue|read)"
+        r"|^(?:login|sign-in|authentication) required\W*$"
         r"|(?:登录|登陆|登入)[后後](?:才能|才可以?|方可|再|即可|可)?(?:查看|访问|浏览|阅读|继续)"
         r"|请先登[录陆](?!.{0,4}(?:评论|回复|留言|发表))|您(?:还没有|尚未|未)登[录陆]",
     ),
@@ -67,3 +75,13 @@ PATTERNS = {
     name: (re.compile(rf"(?:(?:oops|sorry|抱歉)\W+)?(?:{heading})\W*"), re.compile(sentence))
     for name, (heading, sentence) in _PHRASES.items()
 }
+# A film may be called "Forbidden", but its page does not speak to the visitor.
+TO_THE_VISITOR = re.compile(
+    r"\b(?:please|sorry|try|your?|we|us|back|home(?:page)?|search|here|server|nginx|apache|error"
+    r"|reference|ip|id|password|not found|denied|unavailable)\b"
+    r"|[请請您你]|抱歉|稍[后後候]|返回|首[页頁]|访问|密[码碼]|不存在|预计|恢复"
+)
+EXPLAINS = re.compile(
+    r"\b(?:means|indicates|how to|how do|what is|why do|for example)\b"
+    r"|表示|是指|如何|什么是|怎么|为什么"
+)

@@ -8,65 +8,72 @@ import re
 
 from focuscrawl.pages.layout import Layout, Line
 from focuscrawl.pages.metadata import Metadata
-from focuscrawl.pages.obstacle_phrases import PATTERNS
+from focuscrawl.pages.obstacle_phrases import EXPLAINS, PATTERNS, TO_THE_VISITOR
 
-_EXPLAINS = re.compile(
-    r"\b(?:means|indicates|how to|how do|what is|why do|for example)\b"
-    r"|表示|是指|如何|什么是|怎么|为什么"
-)
 _QUOTED = re.compile(r'"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」')
 _TITLE_PARTS = re.compile(r"\s*[|｜_]\s*| [-–—·»:]+ |(?<=[^\0-\x7f])[-—]+")
-_NOTICE = 500  # bytes that a page may say in all, if a sentence is the evidence
-_HEADED_NOTICE = 1_000  # and if its title or headline is
-_BESIDES = 250  # bytes in other lines than that sentence's
+_APOLOGY = re.compile(r"^(?:w?h?oops|(?:we're |we are )?sorry|很?抱歉|[对對]不起|哎呀|提示)\W+")
+_CLAUSE_END = re.compile("[.!?:,，。！：…]")
+_HEADED_NOTICE = 1_000  # bytes that a page may say in all, if a heading and a sentence agree
+_NOTICE = 500  # and if only one of them is the evidence
+_BESIDES = 250  # of those, in other lines than the sentence's
 _MAX_LINES = 12
-_HEADINGS = ("h1", "h2", "h3")
 
 
-def find_obstacle(layout: Layout, about: Metadata, main: list[Line]) -> str | None:
+def find_obstacle(layout: Layout, about: Metadata, main: list[Line], dated: bool) -> str | None:
     """Return missing, maintenance, challenge, login or None. `main` is the main region."""
+    said = _own_words(layout, about, main)
+    if said is None:
+        return None
+    title, texts = _plain(about.title), [_plain(line.text) for line in said]
+    size = _size(texts)
+    headings = [title, *_TITLE_PARTS.split(title), *texts[:1]]
+    headings += [
+        _plain(line.text) for line in said if layout.element(line.block) in ("h1", "h2", "h3")
+    ]
+    if texts and size <= _BESIDES and not dated:
+        headings.append(_CLAUSE_END.split(_APOLOGY.sub("", texts[0]))[0])
+    # A list of other pages may carry a notice, and is still there.
+    is_notice = not dated and size <= _NOTICE and len(main) <= _MAX_LINES
+
+    for name, (heading, sentence) in PATTERNS.items():
+        headed = any(map(heading.fullmatch, headings))
+        if not (headed or is_notice):
+            continue
+        stated = [text for text in texts if sentence.search(_QUOTED.sub("", text))]
+        if not stated and len(texts) == 2 and sentence.match(" ".join(texts)):
+            stated = texts  # a heading and its sentence
+        if stated:
+            room = _BESIDES / 2 if name == "login" else _BESIDES  # a teaser is worth keeping
+            is_obstacle = headed or size - _size(stated) <= room
+        elif not headed or size > _NOTICE:
+            continue
+        elif name == "login":
+            is_obstacle = any(' type="password"' in tag for tag in layout.tags)
+        else:
+            is_obstacle = len(texts) < 2 or bool(TO_THE_VISITOR.search("\n".join(texts)))
+        if is_obstacle:
+            return None if EXPLAINS.search("\n".join([title, *texts])) else name
+    return None
+
+
+def _own_words(layout: Layout, about: Metadata, main: list[Line]) -> list[Line] | None:
+    """Return the headline and the lines that are no links, or None if they are no short notice."""
     said = []
     size = 0
     for line in main:
         if line.linked < 0.8:
             said.append(line)
             size += len(line.text.encode())
-            if size > _HEADED_NOTICE:
+            if size > _HEADED_NOTICE or (len(said) > 1 and layout.element(line.block) == "pre"):
                 return None
-    title = about.title
-    if about.headline is not None and layout.lines[about.headline] not in main:
+    if about.headline is not None and layout.lines[about.headline] not in said:
         said.insert(0, layout.lines[about.headline])
-    texts = [_plain(line.text) for line in said]
-    elements = [layout.element(line.block) for line in said]
-    if "pre" in elements and len(said) > 1:
-        return None
-    headings = _TITLE_PARTS.split(_plain(title))
-    headings += [
-        text
-        for text, element in zip(texts, elements, strict=True)
-        if element in _HEADINGS or text == texts[0]
-    ]
-    unquoted = [_QUOTED.sub("", text) for text in texts] if size <= _NOTICE else texts
-    whole = "\n".join([_plain(title), *texts])
-    for name, (heading, sentence) in PATTERNS.items():
-        headed = any(map(heading.fullmatch, headings))
-        if not headed and (size > _NOTICE or len(said) > _MAX_LINES):
-            continue
-        stated = [text for text, own in zip(texts, unquoted, strict=True) if sentence.search(own)]
-        if not stated and len(texts) == 2 and sentence.match(" ".join(texts)):
-            stated = texts  # a heading and its sentence
-        if (headed or stated) and _EXPLAINS.search(whole):
-            return None
-        if name == "login" and not stated:
-            headed = headed and any(' type="password"' in tag for tag in layout.tags)
-        if headed and (stated or size <= _NOTICE):
-            return name
-        # A list of other pages may carry a notice, and is still there.
-        if stated and size <= _NOTICE and len(main) - len(said) < 10:
-            others = size - sum(len(text.encode()) for text in stated)
-            if others <= (_BESIDES / 2 if name == "login" else _BESIDES):
-                return name
-    return None
+    return said
+
+
+def _size(texts: list[str]) -> int:
+    return len("".join(texts).encode())
 
 
 def _plain(text: str) -> str:

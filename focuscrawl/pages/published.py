@@ -27,8 +27,8 @@ _BYLINE = re.compile(
     r"来源|來源|作者|编辑|記者|记者|浏览|点击|阅读|^(?:时间|日期)[:：]|\b[Bb]y [A-Z]|\d:\d\d"
 )
 _OTHER_DATE = re.compile(
-    r"updat|modif|edited|revised|retrieved|deadline|expire|©|born|died|starts"
-    r"|更新|修改|修订|截止|今天|今日|注册|生效|施行|活动|会议|举办|出生|报名|考试|开始|至",
+    r"updat|modif|edited|revised|retrieved|deadline|expire|©|born|died|starts|until"
+    r"|更新|修改|修订|截止|今天|今日|注册|生效|施行|活动|会议|举办|出生|报名|考试|开始|至|预计|恢复",
     re.IGNORECASE,
 )
 _PLACE = re.compile(r"(?:地\s?点|地點|venue|location|where)\s?[:：]", re.IGNORECASE)

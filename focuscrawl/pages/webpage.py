@@ -42,8 +42,7 @@ def read_html(source: str, url: str, encoding: str) -> Page:
 
     places = byline_places(layout, about.headline, main.text)
     published = find_published(markup, layout, about, places)
-    # What has a date of its own is a notice, even if it tells of maintenance.
-    obstacle = None if published else find_obstacle(layout, about, region)
+    obstacle = find_obstacle(layout, about, region, dated=published is not None)
     moved_to = None if obstacle else _moved_to(redirects, text, itself, resolver)
     cut = None
     if not markup.complete:
@@ -55,7 +54,7 @@ def read_html(source: str, url: str, encoding: str) -> Page:
         title=about.title,
         text=text,
         language=detect_language(f"{about.title}\n{text}", about.language),
-        published=published,
+        published=None if obstacle else published,
         encoding=encoding,
         links=tuple(links[:MAX_LINKS]),
         nofollow=about.nofollow,
