@@ -19,7 +19,7 @@ MAX_XML_TAGS = 2_000_000
 MAX_TEXT = 5_000_000  # characters of a document that is not HTML
 MAX_PDF_PAGES = 1_000
 MAX_PDF_SECONDS = 10  # of CPU time, checked after each page
-MAX_PDF_STREAM = 30_000_000  # bytes that one stream may unpack to, unless it is a picture
+MAX_PDF_STREAM = 10_000_000  # bytes that one stream may unpack to; fonts get five times that
 MAX_PDF_STREAMS = 200_000_000  # and all of them together
 
 # An HTML parser searches its open elements at most tags, so its time is quadratic in nesting.

@@ -25,6 +25,7 @@ from focuscrawl.pages.plaintext import Properties, document_page
 _PDFIUM = threading.Lock()  # it is not safe in threads, even for different files
 _STREAM = re.compile(rb"stream(?<!endstream)\r?\n")
 _PICTURE = re.compile(rb"/Subtype\s*/Image")
+_FONT_OR_FILE = re.compile(rb"/(?:Length1|CIDFontType0C|OpenType|EmbeddedFile)")
 _DATE = re.compile(r"(?:D:)?(\d{8})")
 _HYPHENATION = re.compile("[\x02\ufffe](?:\r\n)?")
 _SENTENCE_END = tuple(".!?:。！？：；")
@@ -55,16 +56,18 @@ def _refuse_bombs(body: bytes) -> None:
         heading = body[max(position, stream.start() - 1_000) : stream.start()]
         position = body.find(b"endstream", stream.end())
         position = len(body) if position < 0 else position
-        if _PICTURE.search(heading.rpartition(b"obj")[2]):
+        heading = heading.rpartition(b"obj")[2]
+        if _PICTURE.search(heading):  # never unpacked, since nothing is drawn
             continue
+        limit = MAX_PDF_STREAM * (5 if _FONT_OR_FILE.search(heading) else 1)
         content = body[stream.end() : position]
         for _ in range(4):  # a stream may be packed several times over
             try:
-                content = zlib.decompressobj().decompress(content, MAX_PDF_STREAM + 1)
+                content = zlib.decompressobj().decompress(content, limit + 1)
             except zlib.error:
                 break
             total += len(content)
-            if len(content) > MAX_PDF_STREAM or total > MAX_PDF_STREAMS:
+            if len(content) > limit or total > MAX_PDF_STREAMS:
                 raise UnreadableError("a PDF that is too large when unpacked")
 
 

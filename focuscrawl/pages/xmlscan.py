@@ -25,6 +25,7 @@ _ROOT = re.compile(
 _LATE_ROOT = re.compile(r"<\?xml [^<>]*+>\s*+<(urlset|sitemapindex|rss|feed)\b")
 _ENTITY = re.compile(r"&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,32});")
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""")
+_MAX_ATTRIBUTES = 5_000  # characters
 
 
 def root_of(source: str) -> str:
@@ -47,14 +48,17 @@ class Scan:
         self.cut: str | None = None
 
     def __iter__(self) -> Iterator[tuple[str, str, str]]:
-        for count, token in enumerate(_TOKEN.finditer(self._source)):
-            if count >= MAX_XML_TAGS:
-                self.cut = f"more than {MAX_XML_TAGS:,} tags"
-                return
+        count = 0
+        for token in _TOKEN.finditer(self._source):
             literal, name, attributes, text = token.groups("")
+            count += 1 + text.count("&")
+            if count > MAX_XML_TAGS:
+                self.cut = f"more than {MAX_XML_TAGS:,} tags and entities"
+                return
             if "&" in text:
                 text = _ENTITY.sub(_character, text)
-            if attributes.endswith("/"):
+            is_empty, attributes = attributes.endswith("/"), attributes[:_MAX_ATTRIBUTES]
+            if is_empty:
                 yield name, attributes, ""
                 yield f"/{name}", "", text
             else:

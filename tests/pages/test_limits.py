@@ -1,3 +1,4 @@
+import cProfile
 import re
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from focuscrawl.pages import parsing
 from focuscrawl.pages.analyze import analyze
 from focuscrawl.pages.limits import MAX_ATTRIBUTES, MAX_LINKS, TAGS_PER_SLICE
 from focuscrawl.pages.model import UnreadableError
+from support.shapes import ORDINARY
 
 URL = "http://site.test/"
 END = "<p>The end</p><a href=/end>last</a>"
@@ -103,3 +105,17 @@ def test_tags_past_the_limit_are_left_out_with_a_reason(monkeypatch):
     assert page.text == "first"
     assert "tags" in page.cut
     assert analyze(END.encode(), URL).cut is None
+
+
+def calls(body):
+    """Count calls and not time. What a regular expression costs inside is the benchmark's job."""
+    with cProfile.Profile() as profile:
+        analyze(body, URL)
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@pytest.mark.parametrize("shape", ORDINARY)
+def test_ten_times_the_size_takes_about_ten_times_the_calls(shape):
+    make = ORDINARY[shape]
+    calls(make(3_000))  # imports and tables that are made once
+    assert calls(make(100_000)) < 12 * calls(make(10_000))
