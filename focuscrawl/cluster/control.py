@@ -17,7 +17,7 @@ from redis import Redis, RedisError
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.codec import decode_report
 from focuscrawl.cluster.crew import Crew
-from focuscrawl.cluster.load import LoadMeter, node_name
+from focuscrawl.cluster.load import LoadMeter, load_table
 from focuscrawl.cluster.publisher import Publisher
 from focuscrawl.cluster.start_urls import StartUrls, seeds_in
 from focuscrawl.errors import CrawlError
@@ -193,10 +193,7 @@ class ControlDesk:
 
     def _note_nodes(self, outlook: ClusterOutlook) -> None:
         self._nodes_at = time.monotonic() + _NODES_EVERY
-        rows = [{"name": node_name(), "role": "control", "in_flight": 0, **self._meter.read()}]
-        for node in self._shared.nodes():
-            facts = {"name": node.name, "role": "worker", "in_flight": node.held}
-            rows.append({**node.report, **facts, "silent_for": round(node.silent_for, 1)})
+        rows = load_table(self._meter, self._shared.nodes())
         with self._ledger.transaction(durable=False):
             write_meta(self._ledger.db, "load", {"backlog": outlook.backlog, "nodes": rows})
         for line in self._publisher.board.take_warnings():

@@ -1,4 +1,4 @@
-"""One node's line in the load table."""
+"""The load table, and how each node measures its line in it."""
 
 import os
 import socket
@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 import psutil
+
+from focuscrawl.frontier.redis.messages import Node
 
 _OVER = 5.0  # seconds that the rates are taken over
 
@@ -43,3 +45,11 @@ class LoadMeter:
             "memory_mb": round(memory / 1e6),
             "errors": self.errors,
         }
+
+
+def load_table(control: LoadMeter, workers: list[Node]) -> list[dict[str, Any]]:
+    rows = [{"name": node_name(), "role": "control", "in_flight": 0, **control.read()}]
+    for node in workers:
+        facts = {"name": node.name, "role": "worker", "in_flight": node.held}
+        rows.append({**node.report, **facts, "silent_for": round(node.silent_for, 1)})
+    return rows

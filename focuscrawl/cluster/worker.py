@@ -13,6 +13,7 @@ from redis import Redis, RedisError
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.board import Board, WarningTrap
 from focuscrawl.cluster.codec import Report, decode_plan, encode_report
+from focuscrawl.cluster.lessons import Lessons
 from focuscrawl.cluster.load import LoadMeter, node_name
 from focuscrawl.config.given import Given
 from focuscrawl.frontier.contract import Lease, Release, State
@@ -32,28 +33,6 @@ _BUSY_POLL = 0.02
 _IDLE_POLL = 0.1
 _MODELS_EVERY = 0.1
 _REPORT_EVERY = 1.0
-
-
-class _Lessons:
-    """This worker's pages that the control node has yet to learn from.
-
-    Under a page budget they count as in hand, as uncommitted pages do on one machine. Otherwise
-    the workers would run ahead, and spend the budget on first guesses.
-    """
-
-    _PATIENCE = 1.0  # with no progress for so long, the control node is taken to be away
-
-    def __init__(self) -> None:
-        self._ours = self._backlog = 0
-        self._moved_at = 0.0
-
-    def waiting(self, new: int, now: float) -> int:
-        return self._ours + new if now - self._moved_at < self._PATIENCE else 0
-
-    def note(self, new: int, backlog: int, now: float) -> None:
-        if backlog < self._backlog + new or not backlog:
-            self._moved_at = now
-        self._ours, self._backlog = min(self._ours + new, backlog), backlog
 
 
 class WorkerDesk:
@@ -77,7 +56,7 @@ class WorkerDesk:
         self._releases: dict[int, Release] = {}
         self._steps: list[Step] = []  # not yet accepted; sent again after an outage
         self._rows: dict[int, Row | None] = {}
-        self._lessons = _Lessons()
+        self._lessons = Lessons()
         self._jobs = 0
         self._safe_until = self._models_at = self._report_at = 0.0
 

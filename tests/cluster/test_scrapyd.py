@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from support.cluster import Gate
 from support.folders import paths_of
 from support.product import BIN, LOOPBACK, environment, wait_until
 from support.redis import free_port
@@ -42,14 +43,20 @@ class Scrapyd:
             return answer.read().decode()
 
     def run(self, **arguments):
-        """Run a job to its end, and return its log and its items."""
+        return self.results(self.schedule(**arguments))
+
+    def schedule(self, **arguments):
         form = {"project": "focuscrawl", "spider": "topic_spider", **arguments}
         answer = json.loads(self.get("schedule.json", form))
         assert answer["status"] == "ok", answer
+        return answer["jobid"]
+
+    def results(self, job_id):
+        """Wait for a job's end, and return its log and its items."""
 
         def finished():
             jobs = json.loads(self.get("listjobs.json"))["finished"]
-            return [job for job in jobs if job["id"] == answer["jobid"]]
+            return [job for job in jobs if job["id"] == job_id]
 
         (job,) = wait_until(finished, seconds=120, every=0.2)
         items = self.get(job["items_url"][1:]) if job["items_url"] else ""
@@ -110,6 +117,20 @@ def test_a_worker(scrapyd, cluster, serve):
     cluster.finish()
     cluster.assert_holds_once(routes)
     assert paths_of(items) == sorted(routes)
+
+
+def test_a_cancelled_job_stops_cleanly_and_the_next_one_resumes(scrapyd, product, serve):
+    routes = tree(13)
+    gate = Gate(routes, passes=5)
+    site = serve(gate.routes)
+    job = scrapyd.schedule(out=product.out, seeds=site.url("/0"), delay=0, networks=LOOPBACK)
+    gate.holds(1)
+    scrapyd.get("cancel.json", {"project": "focuscrawl", "job": job})
+    log, first = scrapyd.results(job)
+    assert "Stopped: interrupted" in log
+    gate.open()
+    _, second = scrapyd.run(out=product.out)
+    assert paths_of(first + second) == sorted(routes)
 
 
 def test_the_log_says_when_an_installed_copy_shadows_the_egg(scrapyd, product):

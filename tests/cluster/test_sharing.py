@@ -14,7 +14,7 @@ def test_three_workers_keep_one_clock_and_one_robots_txt_for_each_host(cluster, 
     routes = tree(16)
     rules = {"/robots.txt": robots("User-agent: *\nDisallow: /15")}
     sites = [serve(routes | rules, host=f"127.0.0.{number}") for number in (1, 2, 3)]
-    cluster.start_control("--delay", 0.2)
+    cluster.start_control("--delay", 0.2, "--traps", "off")  # or the hosts pass for mirrors
     for number in range(3):
         cluster.start_worker("-s", f"USER_AGENT=worker{number}")
     cluster.joined(3)
