@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from focuscrawl.frontier.contract import Candidate, Frontier, Lease, Outcome, Release, Score
+from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Score
+from focuscrawl.frontier.redis.frontier import RedisFrontier
+from focuscrawl.frontier.redis.messages import Past
 from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.pages.urls import url_key
 
 
 class Mirror(SqliteFrontier):
@@ -44,12 +47,19 @@ class Mirror(SqliteFrontier):
                 return False
         return super().record(lease, outcome, release)
 
-    def forward(self, shared: Frontier) -> None:
+    def forward(self, shared: RedisFrontier) -> None:
         """Call only after the commit. What fails stays in the outbox."""
         while self._outbox:
             change, items = self._outbox[0]
-            getattr(shared, change)(items)
+            if change == "reopen":
+                shared.reopen(items, self._past_of)
+            else:
+                getattr(shared, change)(items)
             self._outbox.popleft()
+
+    def _past_of(self, url: str) -> Past:
+        row = self._run("SELECT memo, counted FROM urls WHERE key = ?", (url_key(url),)).fetchone()
+        return Past(row[0], bool(row[1])) if row else Past()
 
     def start_forwarding(self) -> None:
         self._outbox.clear()

@@ -18,7 +18,7 @@ from focuscrawl.frontier.contract import State
 
 logger = logging.getLogger(__name__)
 
-_FOLDABLE = f"state = {State.DONE} AND due_at IS NULL"
+_FOLDABLE = f"state = {State.DONE}"
 # The file ends in a checksum, since a filter with wrong bits would load and answer wrongly.
 _CHECKSUM_SIZE = 4
 

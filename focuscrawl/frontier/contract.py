@@ -130,8 +130,8 @@ class Outcome:
     reason: str = ""
     links: tuple[Candidate, ...] = ()
     is_page: bool = False  # counts against the page budgets, once for each URL
-    due_in: float | None = None  # the next try if WAITING, the next visit if DONE
-    memo: str | None = None  # for the next visit, such as an ETag
+    due_in: float | None = None  # until the next try, if WAITING
+    memo: str | None = None  # for the next visit, such as an ETag; only the folder keeps it
     spelling: str | None = None  # of the same URL, which the server prefers
     robots: Robots | None = None
     answer: Answer = Answer.OTHER
@@ -195,8 +195,5 @@ class Frontier(Protocol):
 
     def reopen(self, candidates: Iterable[Candidate]) -> None:
         """Queue DONE, FAILED or REFUSED URLs again, with this priority, lane and reason."""
-
-    def revisit(self, everything: bool = False) -> int:
-        """Queue the finished URLs whose next visit is due, and return how many."""
 
     def outlook(self) -> Outlook: ...

@@ -13,7 +13,7 @@ CREATE TABLE urls (
     parent BLOB,                        -- the key of the URL that led here
     attempts INTEGER NOT NULL DEFAULT 0,
     losses INTEGER NOT NULL DEFAULT 0,
-    due_at REAL,
+    due_at REAL,                        -- of the next try, while waiting
     memo TEXT,
     counted INTEGER NOT NULL DEFAULT 0  -- it has been a page, in `lanes`
 );

@@ -63,7 +63,7 @@ class SqliteFrontier:
 
     def lease(self, count: int) -> list[Lease]:
         now = self._clock()
-        self._urls.requeue(State.WAITING, now)
+        self._urls.retry(now)
         self._run(
             """UPDATE queues INDEXED BY queues_asleep SET wake_at = 0
                WHERE lane IN (SELECT lane FROM lanes)
@@ -225,7 +225,8 @@ class SqliteFrontier:
     def record(self, lease: Lease, outcome: Outcome, release: Release | None = None) -> bool:
         """Mirror a lease that a cluster has completed. Doing so twice is the same as once.
 
-        Do nothing and return False if the URL is finished already.
+        Do nothing and return False if the URL is finished already. A download does overrule a
+        refusal, which the folder may have made while the report was on its way.
         """
         now = self._clock()
         if lease.is_robots:
@@ -257,7 +258,7 @@ class SqliteFrontier:
             self._hosts.hold(host, now + gap)  # its request may have gone out just now
             if url_id is not None:
                 self._urls.take_back(url_id, lost=crashed)
-        self._urls.requeue(State.WAITING, math.inf)
+        self._urls.retry(math.inf)
         self._hosts.forgive()
 
     def unfinished(self) -> Iterator[Candidate]:
@@ -272,9 +273,6 @@ class SqliteFrontier:
 
     def reopen(self, candidates: Iterable[Candidate]) -> None:
         self._urls.reopen(candidates)
-
-    def revisit(self, everything: bool = False) -> int:
-        return self._urls.revisit(None if everything else self._clock())
 
     def outlook(self) -> Outlook:
         pages = dict(self._run("SELECT lane, pages FROM lanes"))

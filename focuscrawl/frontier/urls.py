@@ -66,8 +66,7 @@ class UrlTable:
         if outcome.state is State.QUEUED:
             self._db.execute(f"UPDATE urls SET state = {State.QUEUED} WHERE id = ?", (url_id,))
             return
-        is_due = outcome.due_in is not None or outcome.state is State.WAITING
-        due_at = now + (outcome.due_in or 0.0) if is_due else None
+        due_at = now + (outcome.due_in or 0.0) if outcome.state is State.WAITING else None
         self._db.execute(
             f"""UPDATE urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
                     attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
@@ -89,7 +88,8 @@ class UrlTable:
         """Close a URL that was leased elsewhere, unless it is finished."""
         run, key = self._db.execute, url_key(lease.url)
         row = run("SELECT state FROM urls WHERE key = ?", (key,)).fetchone()
-        if (row[0] in _FINISHED) if row else (key in self._folded):
+        is_finished = (row[0] in _FINISHED) if row else (key in self._folded)
+        if is_finished and not (row == (State.REFUSED,) and outcome.state is State.DONE):
             return False
         place = (self._queue_id(lease.origin, lease.lane), lease.priority, lease.depth)
         # The attempts are the lease's, so that a second delivery does not add one.
@@ -124,22 +124,12 @@ class UrlTable:
             {"lost": lost, "id": url_id, "given_up": GIVEN_UP},
         )
 
-    def requeue(self, state: State, due_by: float) -> int:
-        # A bound state could match a partial index, so SQLite would compile this at every call.
-        return self._db.execute(
+    def retry(self, due_by: float) -> None:
+        self._db.execute(
             f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL"
-            f" WHERE state = {state} AND due_at <= ?",
+            f" WHERE state = {State.WAITING} AND due_at <= ?",
             (due_by,),
-        ).rowcount
-
-    def revisit(self, due_by: float | None) -> int:
-        """Queue the finished URLs that are due by then, or all of them."""
-        self._recent = RecentUrls()  # it takes them for finished
-        if due_by is not None:
-            return self.requeue(State.DONE, due_by)
-        return self._db.execute(
-            f"UPDATE urls SET state = {State.QUEUED}, due_at = NULL WHERE state = {State.DONE}"
-        ).rowcount
+        )
 
     def unfinished(self) -> Iterator[Candidate]:
         query = f"""

@@ -148,10 +148,6 @@ class Frontiers(RuleBasedStateMachine):
     def losses(self):
         return [url.losses for url in self.model.frontier.urls.values()]
 
-    @rule(everything=st.booleans())
-    def revisit(self, everything):
-        self.both("revisit", everything)
-
     @invariant()
     def they_agree(self):
         expected, found = (rig.frontier.outlook() for rig in self.rigs)
@@ -178,7 +174,7 @@ class SqliteFrontiers(Frontiers):
 class RedisFrontiers(Frontiers):
     def __init__(self, rig):
         super().__init__(rig)
-        self.model.frontier.keeps_out_of_scope = False
+        self.model.frontier.is_shared = True
 
 
 def explore(make_machine, examples):

@@ -34,13 +34,13 @@ def restart(rig, path):
 
 def test_folded_urls_lose_their_rows_and_stay_known(rig, path):
     rig.add("a/due")
-    rig.finish(rig.one(), Outcome(State.DONE, due_in=60))
+    rig.finish(rig.one(), Outcome(State.WAITING, due_in=7200))
     rig.add("a/queued")
     rig.folded.fold(rig.db)
     assert rows(rig) == [url("a/due"), url("a/queued")]
     restart(rig, path)
     rig.add("a/1", "a/new")
-    assert rig.drain() == ["a/queued", "a/new"]
+    assert rig.drain() == ["a/due", "a/queued", "a/new"]
     assert "3 of 4 URLs, error rate 1e-06" in str(rig.folded)
 
 

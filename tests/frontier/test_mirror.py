@@ -1,15 +1,19 @@
 """The folder's tables follow a cluster's leases, and Redis can be built again from them."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from focuscrawl.cluster.mirror import Mirror
 from focuscrawl.frontier.bloom import FinishedUrls
 from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
 from focuscrawl.frontier.redis.keys import list_crawls
 from focuscrawl.frontier.redis.messages import CrawlGoneError, RunState
 from focuscrawl.pages.urls import origin_of, url_key
 from support.frontiers import PAGE, RedisHarness, SqliteHarness, names, url
+
+MOVED = Outcome(State.DONE)
 
 
 @pytest.fixture
@@ -80,7 +84,40 @@ def test_a_rebuild_brings_each_url_back_as_it_was(cluster):
     cluster.control.reopen([Candidate(url("done/"), 1, lane="y")])
     lease = cluster.one()
     cluster.finish(lease)
-    assert (lease.memo, cluster.outlook().lanes) == ("etag", {"": 3, "x": 2, "y": 1})
+    assert (lease.memo, cluster.outlook().lanes) == (None, {"": 3, "x": 2, "y": 1})
+
+
+@pytest.mark.parametrize("dedup", ["exact", "bloom"])
+def test_a_memo_is_in_redis_only_while_its_url_is_queued_again(client, tmp_path, dedup):
+    bloom = FinishedUrls(tmp_path / "bloom", 100, 1e-6) if dedup == "bloom" else None
+    with closing(RedisHarness(client, bloom=bloom)) as rig:
+        mirror = Mirror(rig.folder.db, rig.folder.frontier.limits)
+        mirror.start_forwarding()
+        for name, outcome in {"a/page": replace(PAGE, memo="tag"), "b/moved": MOVED}.items():
+            rig.add(name)
+            rig.finish(lease := rig.one(), outcome)
+            mirror.record(lease, outcome)
+        assert not client.keys("*:memos")
+        mirror.reopen([Candidate(url("a/page"), 2), Candidate(url("b/moved"), 1)])
+        mirror.forward(rig.control)
+        first = rig.lease()
+        rig.rebuild(bloom=bloom, rest=False)
+        again = rig.lease()
+        for leases in (first, again):
+            assert (names(leases), [it.memo for it in leases]) == (
+                ["a/page", "b/moved"],
+                ["tag", None],
+            )
+        for lease in again:
+            rig.finish(lease)
+        assert (rig.outlook().pages, client.keys("*:memos")) == (2, [])
+
+
+def test_a_download_overrules_a_refusal_that_came_too_late(folder):
+    folder.add("a/1")
+    folder.frontier.revise([Candidate(url("a/1"), 1, state=State.REFUSED)])
+    assert not folder.frontier.record(leased("a/1"), Outcome(State.FAILED))
+    assert [folder.frontier.record(leased("a/1"), PAGE) for _ in range(2)] == [True, False]
 
 
 def test_a_rebuild_keeps_rules_and_clocks_and_rests_each_host_first(cluster):

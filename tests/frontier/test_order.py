@@ -138,22 +138,6 @@ def test_a_lowered_url_can_be_raised_again(rig):
     assert rig.one().priority == 3
 
 
-def test_a_revisit_comes_when_due_with_its_memo(rig):
-    rig.add("a/1")
-    rig.finish(rig.one(), Outcome(State.DONE, due_in=100, memo="etag"))
-    rig.add("a/never")
-    rig.finish(rig.one())
-    assert rig.outlook().finished
-    assert rig.frontier.revisit() == 0
-    rig.advance(100)
-    assert rig.frontier.revisit() == 1
-    rig.finish(rig.one())
-    assert rig.frontier.revisit(everything=True) == 2
-    rig.add("a/1", priority=4)
-    lease = rig.one()
-    assert (lease.memo, lease.priority) == ("etag", 4)
-
-
 def test_only_queued_urls_are_rescored(rig):
     rig.add("a/done", "b/refused", "c/leased")
     leases = {names([lease])[0]: lease for lease in rig.lease()}

@@ -50,9 +50,9 @@ class Open:
 
 
 class ModelFrontier:
-    def __init__(self, limits, clock, keeps_out_of_scope=True):
-        """A shared frontier leaves URLs that were never in scope to the folder."""
-        self.keeps_out_of_scope = keeps_out_of_scope
+    def __init__(self, limits, clock, is_shared=False):
+        """A shared frontier leaves URLs that were never in scope, and memos, to the folder."""
+        self.is_shared = is_shared
         self.limits, self.clock = limits, clock
         self.urls, self.open = {}, {}
         self.origins = defaultdict(Origin)
@@ -63,7 +63,7 @@ class ModelFrontier:
 
     def add(self, candidates):
         for new in candidates:
-            if new.state is State.OUT_OF_SCOPE and not self.keeps_out_of_scope:
+            if new.state is State.OUT_OF_SCOPE and self.is_shared:
                 continue
             url = self.urls.setdefault(url_key(new.url), Url(*new))
             if url.state in (State.DONE, State.FAILED, State.REFUSED):
@@ -79,7 +79,7 @@ class ModelFrontier:
             url.depth = min(url.depth, new.depth)
 
     def lease(self, count):
-        self._requeue(State.WAITING, self.clock())
+        self._retry(self.clock())
         given = []
         while len(given) < count and (url := self._next()):
             name = origin_of(url.url)
@@ -162,11 +162,10 @@ class ModelFrontier:
     def _hold(self, url, seconds):
         self.host_at[host_of(url)] = max(self.host_at[host_of(url)], self.clock() + seconds)
 
-    def _requeue(self, state, due_by):
-        due = [url for url in self._in(state) if url.due_at <= due_by]
-        for url in due:
-            url.state = State.QUEUED
-        return len(due)
+    def _retry(self, due_by):
+        for url in self._in(State.WAITING):
+            if url.due_at <= due_by:
+                url.state = State.QUEUED
 
     def held(self):
         return len(self.open)
@@ -207,9 +206,10 @@ class ModelFrontier:
             waiting = outcome.state is State.WAITING
             url.reason, url.losses = outcome.reason, 0
             url.attempts = url.attempts + 1 if waiting else 0
-            never = outcome.due_in is None and not waiting
-            url.due_at = math.inf if never else self.clock() + (outcome.due_in or 0)
-            url.memo, url.url = outcome.memo or url.memo, outcome.spelling or url.url
+            url.due_at = self.clock() + (outcome.due_in or 0)
+            url.url = outcome.spelling or url.url
+            if not self.is_shared:
+                url.memo = outcome.memo or url.memo
 
     def _learn(self, name, robots):
         origin = self.origins[name]
@@ -228,7 +228,7 @@ class ModelFrontier:
                 url.state = State.QUEUED if url.losses < contract.GIVE_UP_AFTER else State.FAILED
                 url.priority = contract.LAST_PRIORITY if url.losses > ALONE_AFTER else url.priority
         self.open.clear()
-        self._requeue(State.WAITING, math.inf)
+        self._retry(math.inf)
         for origin in self.origins.values():
             if origin.problem:
                 origin.next_at, origin.failures, origin.robots_url, origin.redirects = 0, 0, None, 0
@@ -241,7 +241,7 @@ class ModelFrontier:
 
     def revise(self, candidates):
         for new in candidates:
-            if not self.keeps_out_of_scope and url_key(new.url) not in self.urls:
+            if self.is_shared and url_key(new.url) not in self.urls:
                 self.add([new])
             if (url := self.urls.get(url_key(new.url))) and url.state in UNFINISHED:
                 url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
@@ -259,9 +259,6 @@ class ModelFrontier:
             if url and url.state in (State.DONE, State.FAILED, State.REFUSED):
                 url.state, url.priority = State.QUEUED, new.priority
                 url.lane, url.reason, url.losses = new.lane, new.reason, 0
-
-    def revisit(self, everything=False):
-        return self._requeue(State.DONE, math.inf if everything else self.clock())
 
     def outlook(self):
         queued = self._within_budget(self._in(State.QUEUED), self.pages)

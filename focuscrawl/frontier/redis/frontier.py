@@ -6,12 +6,13 @@
    So a holder asks for leases regularly, if only for none, and from one thread.
 3. A frontier belongs to one epoch. After a rebuild or a flush every call raises CrawlGoneError
    and changes nothing, until `join` succeeds.
-4. Reasons, and URLs that were never in scope, are left to the folder's tables.
+4. Reasons, URLs that were never in scope, and the paths and memos of finished URLs are left to the
+   folder's tables.
 """
 
 import json
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -27,10 +28,11 @@ from focuscrawl.frontier.redis.messages import (
     Completed,
     Config,
     Exchange,
+    Past,
     Released,
     Sent,
 )
-from focuscrawl.frontier.redis.script import Op, Script, op
+from focuscrawl.frontier.redis.script import Op, Script, op, present
 
 Step = Sent | Released | Completed | Candidate
 
@@ -212,16 +214,10 @@ class RedisFrontier:
         self._in_steps("retry_all")
         self._in_steps("forgive")
 
-    def revisit(self, everything: bool = False) -> int:
-        return self._in_steps("revisit_all" if everything else "revisit_due")
-
-    def _in_steps(self, name: str) -> int:
-        cursor, count = "0", 0
-        while True:
-            (reply,) = self._call(op(name, cursor=cursor))
-            cursor, count = reply["cursor"], count + int(reply["count"])
-            if cursor == "0":
-                return count
+    def _in_steps(self, name: str) -> None:
+        cursor = "0"
+        while (cursor := self._call(op(name, cursor=cursor))[0]) != "0":
+            pass
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         self._send("add", wire.in_scope(candidates))
@@ -233,12 +229,23 @@ class RedisFrontier:
     def rescore(self, scores: Iterable[Score]) -> None:
         self._send("rescore", (Candidate(it.url, it.priority, lane=it.lane) for it in scores))
 
-    def reopen(self, candidates: Iterable[Candidate]) -> None:
-        self._send("reopen", candidates)
+    def reopen(
+        self, candidates: Iterable[Candidate], past_of: Callable[[str], Past] = lambda _: Past()
+    ) -> None:
+        """`past_of` tells, by URL, what Redis does not keep of one that is finished."""
+        self._joined()
+        for batch in _batches(candidates):
+            rows = [present(**past_of(it.url)._asdict()) for it in batch]
+            self._call(op("reopen", urls=wire.sightings(batch, self._bloom), rows=rows))
 
     def _send(self, name: str, candidates: Iterable[Candidate]) -> None:
         self._joined()
         bloom = None if name == "rescore" else self._bloom  # no queued URL is only in the filter
-        remaining = iter(candidates)
-        while batch := list(islice(remaining, _URLS_PER_CALL)):
+        for batch in _batches(candidates):
             self._call(op(name, urls=wire.sightings(batch, bloom)))
+
+
+def _batches(candidates: Iterable[Candidate]) -> Iterator[list[Candidate]]:
+    remaining = iter(candidates)
+    while batch := list(islice(remaining, _URLS_PER_CALL)):
+        yield batch

@@ -3,10 +3,11 @@
 Every key of a crawl starts with `focuscrawl:{NAME}:`.
 
     meta, config                     epoch, state, limits and counters; the workers' options
-    urls, memos, bloom:N             what is known of each URL
+    urls, bloom:N                    what is known of each URL
+    memos                            the validators of URLs that are queued again
     queue:ID, queues, lanes          the URLs of one origin and lane, by priority
     ready:, asleep:, waiting:LANE    the queues, by best URL and by time
-    retries:LANE, visits             URLs by the time at which they are due
+    retries:LANE                     URLs by the time at which they are due
     hosts, origins, robots, troubled clocks, health and rules
     leases, holders, deadlines       who has what, and until when
     hungry, reports                  who has room, and each holder's load

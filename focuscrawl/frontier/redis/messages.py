@@ -52,6 +52,13 @@ class ClusterOutlook(Outlook):
         return not (self.leased or self.ready or self.backlog) and self.wakes_in is None
 
 
+class Past(NamedTuple):
+    """What the folder knows of a URL that is to be fetched again."""
+
+    memo: str | None = None
+    counted: bool = True  # it has been a page
+
+
 class Sent(NamedTuple):
     lease: Lease
 

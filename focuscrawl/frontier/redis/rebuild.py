@@ -95,7 +95,7 @@ class Rebuild:
         cursor = db.execute(
             f"""SELECT url, priority, depth, lane, redirects,
                     iif(state = {State.LEASED}, {State.QUEUED}, state),
-                    attempts, losses, counted, due_at, memo
+                    attempts, losses, counted, due_at, iif(state <= {State.WAITING}, memo, NULL)
                 FROM urls CROSS JOIN queues ON queues.id = queue
                 WHERE state != {State.OUT_OF_SCOPE} ORDER BY urls.id"""
         )

@@ -96,7 +96,6 @@ def complete(step: Completed, bloom: BloomBits | None, is_unanswered: bool) -> O
         state=int(outcome.state),
         is_page=outcome.is_page,
         due_in=outcome.due_in and seconds(outcome.due_in),
-        memo=outcome.memo,
         path=spelling and spelling.removeprefix(origin_of(spelling)),
         robots=outcome.robots and robots(outcome.robots),
         bits=bloom.of(url_key(lease.url)) if bloom else b"",

@@ -87,10 +87,10 @@ function ops.load_urls(op)
     local row = op.rows[index]
     url.attempts, url.losses, url.counted = row.attempts, row.losses, row.counted
     url.due_at = row.due_in and now + row.due_in
-    local is_loaded = find_url(url.key) or (url.state == DONE and not url.due_at and fold(url.bits))
+    local is_loaded = find_url(url.key) or (url.state == DONE and fold(url.bits))
     if not is_loaded then
       put_new(url)
-      if row.memo then run('HSET', 'memos', url.key, row.memo) end
+      if row.memo then set_memo(url, row.memo) end
     end
   end
 end

@@ -92,5 +92,5 @@ function ops.forgive(op)
     origin.robots_url, origin.robots_host, origin.redirects = nil, nil, 0
     wake_origin(origin)
   end
-  return {cursor = scan[1], count = #scan[2]}
+  return scan[1]
 end

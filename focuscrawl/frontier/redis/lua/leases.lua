@@ -132,16 +132,10 @@ local function close_url(lease, op)
   end
   if url.state ~= QUEUED then
     url.losses, url.attempts = 0, url.state == WAITING and url.attempts + 1 or 0
-    url.due_at = (op.due_in or url.state == WAITING) and now + (op.due_in or 0)
-    url.path = op.path or url.path
-    if url.state == DONE and not url.due_at and fold(ARGV[op.bits]) then
-      run('HDEL', 'urls', url.key)
-      run('HDEL', 'memos', url.key)
-      return
-    end
-    if op.memo then run('HSET', 'memos', url.key, op.memo) end
+    url.due_at, url.path = now + (op.due_in or 0), op.path or url.path
   end
-  put(url)
+  if url.state > WAITING then set_memo(url, nil) end
+  if url.state == DONE and fold(ARGV[op.bits]) then run('HDEL', 'urls', url.key) else put(url) end
 end
 
 function ops.complete(op)

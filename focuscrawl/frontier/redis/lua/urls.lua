@@ -1,8 +1,8 @@
 -- One packed record per URL in the hash `urls`, under the first 10 bytes of its key. The origin
--- is its queue's, so only the path is stored.
+-- is its queue's, so only the path is stored. A DONE URL has none: whoever reopens it brings it.
 --
--- A URL is in its queue exactly while QUEUED, in `retries:<lane>` exactly while WAITING, and in
--- `visits` while DONE with a next visit. `take` and `put` keep that true: change a URL between them.
+-- A URL is in its queue exactly while QUEUED, and in `retries:<lane>` exactly while WAITING.
+-- `take` and `put` keep that true: change a URL between them.
 
 local QUEUED, LEASED, WAITING, DONE, FAILED, REFUSED, OUT_OF_SCOPE = 0, 1, 2, 3, 4, 5, 6
 local RECORD = '>BI4I4dI3BB'
@@ -32,9 +32,8 @@ local function member(url)
   return struct.pack('>I4', url.serial) .. url.key
 end
 
-local function schedule_of(url)
-  if url.state == WAITING then return 'retries:' .. queue_of(url).lane end
-  return url.state == DONE and 'visits'
+local function retries_of(url)
+  return 'retries:' .. queue_of(url).lane
 end
 
 -- A lane's promise is the sum of its queued URLs' scores, in thousandths so that it stays exact.
@@ -45,15 +44,14 @@ local function count_queued(url, sign)
 end
 
 local function take(url)
-  local schedule = schedule_of(url)
   if url.state == QUEUED then
     local id = tostring(url.queue)
     run('ZREM', 'queue:' .. id, member(url))
     count_queued(url, -1)
     unfiled[id] = true
-  elseif schedule then
-    url.due_at = run('ZSCORE', schedule, url.key)
-    run('ZREM', schedule, url.key)
+  elseif url.state == WAITING then
+    url.due_at = run('ZSCORE', retries_of(url), url.key)
+    run('ZREM', retries_of(url), url.key)
   end
   return url
 end
@@ -63,15 +61,19 @@ local function put(url)
   local head = struct.pack(
     RECORD, flags, url.queue, url.serial, url.priority, url.depth, url.redirects,
     math.min(url.attempts, 255))
-  run('HSET', 'urls', url.key, head .. url.path)
+  run('HSET', 'urls', url.key, url.state == DONE and head or head .. url.path)
   if url.state == QUEUED then
     local id = tostring(url.queue)
     run('ZADD', 'queue:' .. id, -url.priority, member(url))
     count_queued(url, 1)
     unfiled[id] = true
-  elseif url.due_at and schedule_of(url) then
-    run('ZADD', schedule_of(url), url.due_at, url.key)
+  elseif url.state == WAITING then
+    run('ZADD', retries_of(url), url.due_at or now, url.key)
   end
+end
+
+local function set_memo(url, memo)
+  if memo then run('HSET', 'memos', url.key, memo) else run('HDEL', 'memos', url.key) end
 end
 
 local function sightings(blob)
@@ -146,57 +148,36 @@ function ops.rescore(op)
 end
 
 function ops.reopen(op)
+  local index = 0
   for new in sightings(ARGV[op.urls]) do
-    local url = find_url(new.key)
+    index = index + 1
+    local url, past = find_url(new.key), op.rows[index]
     if url and url.state >= DONE and url.state <= REFUSED then
-      url.losses = 0
+      url.losses, url.path = 0, url.state == DONE and new.path or url.path
       place(take(url), new)
       url.state = QUEUED
       put(url)
     elseif not url and is_folded(new.bits) then
-      new.state, new.counted = QUEUED, true
+      new.state, new.counted, url = QUEUED, past.counted, new
       put_new(new)
     end
+    if url and url.state <= WAITING then set_memo(url, past.memo) end
   end
-end
-
-local function requeue(url)
-  take(url).state = QUEUED
-  put(url)
-end
-
-local function requeue_due(schedule, by)
-  local keys = run('ZRANGEBYSCORE', schedule, '-inf', by, 'LIMIT', 0, BATCH)
-  for _, key in ipairs(keys) do requeue(find_url(key)) end
-  return #keys
 end
 
 local function requeue_retries(by)
   local count = 0
-  for _, lane in ipairs(lane_names) do count = count + requeue_due('retries:' .. lane, by) end
+  for _, lane in ipairs(lane_names) do
+    for _, key in ipairs(run('ZRANGEBYSCORE', 'retries:' .. lane, '-inf', by, 'LIMIT', 0, BATCH)) do
+      local url = take(find_url(key))
+      url.state, count = QUEUED, count + 1
+      put(url)
+    end
+  end
   return count
 end
 
--- These three work in steps, like SCAN: they are called again until the cursor is '0'.
-
+-- This works in steps, like SCAN: it is called again until it returns the cursor '0'.
 function ops.retry_all()
-  local count = requeue_retries('+inf')
-  return {cursor = count >= BATCH and '1' or '0', count = count}
-end
-
-function ops.revisit_due()
-  local count = requeue_due('visits', now)
-  return {cursor = count >= BATCH and '1' or '0', count = count}
-end
-
-function ops.revisit_all(op)
-  local scan, count = run('HSCAN', 'urls', op.cursor, 'COUNT', BATCH), 0
-  for i = 1, #scan[2], 2 do
-    local url = find_url(scan[2][i])
-    if url.state == DONE then
-      requeue(url)
-      count = count + 1
-    end
-  end
-  return {cursor = scan[1], count = count}
+  return requeue_retries('+inf') >= BATCH and '1' or '0'
 end
