@@ -27,6 +27,7 @@ from focuscrawl.search.files import FOLDER_NAME, IndexFiles
 from focuscrawl.search.follower import Follower
 from focuscrawl.search.index import SearchIndex
 from focuscrawl.search.tokens import PIECE, RUN
+from focuscrawl.store.activity import Recorder
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.pages import kept_count, kept_pages
 from focuscrawl.store.records import PageRecord
@@ -63,6 +64,7 @@ def build_folder(path, saved, count):
         ledger = Ledger(Folder(path), read_given(options), {})
     ledger.begin()
     made = 0
+    recorder = Recorder(ledger.db, clock=lambda: made / 100)
     while missing := count - kept_count(ledger.db):
         with ledger.transaction(durable=False):
             for lease in ledger.frontier.lease(min(HOSTS, missing)):
@@ -72,6 +74,7 @@ def build_folder(path, saved, count):
                 ledger.frontier.release(lease, Release(0))
                 ledger.frontier.complete(lease, outcome)
                 save_page(ledger.db, made_up_page(lease.url, models, chance), None)
+                recorder.tick()
     ledger.end("stopped")
     ledger.close()
 

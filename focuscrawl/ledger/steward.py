@@ -12,6 +12,7 @@ from focuscrawl.frontier.contract import Outlook
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.store import inbox
+from focuscrawl.store.activity import Recorder
 from focuscrawl.store.report import describe
 from focuscrawl.store.status import status_of
 
@@ -25,6 +26,7 @@ class Steward:
         self._ledger = ledger
         self._started = time.monotonic()
         self._chores_at = 0.0
+        self._recorder = Recorder(ledger.db)
         self.paused = False
         self.cut_short: str | None = None  # why the crawl is to stop with work in hand
 
@@ -41,6 +43,7 @@ class Steward:
             if ledger.plan.options.recrawl and not (self.cut_short or self.paused):
                 ledger.intake.recrawl.feed(ledger.plan)
             yield
+            self._recorder.tick(self.paused)
         for command in commands:
             command.path.unlink(missing_ok=True)
         ledger.tidy()
@@ -104,5 +107,7 @@ class Steward:
         ledger = self._ledger
         ledger.end(reason)
         if reason != "error":
+            with ledger.transaction(durable=False):
+                self._recorder.sample(self.paused)
             ledger.tidy(everything=True)
         return describe(status_of(ledger.db, running=False), ledger.db, ledger.folder)

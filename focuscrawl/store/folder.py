@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
@@ -104,6 +105,15 @@ class Folder:
     def is_running(self) -> bool:
         if not self._running.exists():
             return False
+        if sys.platform != "win32":  # askers share the lock, so none has to wait for another
+            import fcntl
+
+            try:
+                with self._lock_file.open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except OSError as error:
+                return not isinstance(error, FileNotFoundError)
+            return False
         from filelock import FileLock, Timeout
 
         try:
@@ -137,7 +147,8 @@ class Folder:
                 files(package).joinpath("schema.sql").read_text(encoding="utf-8")
                 for package in ("focuscrawl.frontier", "focuscrawl.store")
             )
-            tables += files("focuscrawl.store").joinpath("site_records.sql").read_text("utf-8")
+            for part in ("site_records.sql", "activity.sql"):
+                tables += files("focuscrawl.store").joinpath(part).read_text("utf-8")
             db.executescript(
                 f"BEGIN; {tables} PRAGMA application_id = {_APPLICATION_ID};"
                 f" PRAGMA user_version = {FORMAT}; COMMIT;"
