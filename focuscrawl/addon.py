@@ -16,6 +16,7 @@ _COMPONENTS = {
     "DOWNLOADER_MIDDLEWARES": {
         "focuscrawl.middlewares.guards.GuardMiddleware": 90,
         "focuscrawl.middlewares.robots.RobotsMiddleware": 110,
+        "focuscrawl.middlewares.sites.SiteMiddleware": 710,
         "focuscrawl.middlewares.proxy.ProxyMiddleware": 745,
         "focuscrawl.middlewares.dns.DnsMiddleware": 940,
         "focuscrawl.middlewares.politeness.PolitenessMiddleware": 950,

@@ -24,6 +24,8 @@ class StoragePipeline:
         row = await self._crawl.commit(visit)
         if row is None:
             raise DropItem("not kept")
+        if not self._crawl.outlets.feeds_pages:
+            raise DropItem("the feeds get records")
         # Fields that an earlier pipeline added go on too, though the folder does not hold them.
         return row | {name: value for name, value in item.items() if name not in row}
 

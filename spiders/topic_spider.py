@@ -18,7 +18,7 @@ from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
 from focuscrawl.pages.mediatypes import is_readable
 from focuscrawl.pages.model import UnreadableError
 from focuscrawl.runtime import messages
-from focuscrawl.runtime.analysis import Result, Task
+from focuscrawl.runtime.analyst import Result, Task
 from focuscrawl.runtime.answers import conditions_of, header, outcome_of_status, trouble_of
 from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.findings import outcome_if_no_page, sitemaps_of_host, with_directives
@@ -33,6 +33,7 @@ class TopicSpider(Spider):
     """Every option of `focuscrawl crawl` is an argument: `--max-pages 9` is `-a max_pages=9`."""
 
     name = "topic_spider"
+    feeds_records = False  # in the place of pages
     crawl: Crawl
 
     @classmethod
@@ -86,11 +87,13 @@ class TopicSpider(Spider):
         elif isinstance(result, str):
             self.logger.warning("Could not read %s: %s", task.url, result)
             crawl.trips.finish(trip, Outcome(State.FAILED, f"could not be read: {result}"))
-        elif outcome := outcome_if_no_page(lease, response, *result, crawl.plan):
+        elif outcome := outcome_if_no_page(
+            lease, response, result.page, result.reading, crawl.plan
+        ):
             crawl.trips.finish(trip, outcome)
         else:
-            page = with_directives(result[0], response, crawl.options, crawl.agent)
-            trip.visit = Visit(trip, response, page, result[1])
+            page = with_directives(result.page, response, crawl.options, crawl.agent)
+            trip.visit = Visit(trip, response, result._replace(page=page))
             yield trip.visit
 
     def _archive(self, trip: Trip, response: Response) -> None:
@@ -147,4 +150,4 @@ class TopicSpider(Spider):
 
 
 def _is_document(result: Result) -> bool:
-    return isinstance(result, tuple) and result[0].kind in ("pdf", "docx", "text")
+    return isinstance(result, tuple) and result.page.kind in ("pdf", "docx", "text")

@@ -15,8 +15,11 @@ from support.shared import ROOT
 from support.web import page
 
 SOURCES = ("focuscrawl", "middlewares", "pipelines", "spiders")
-BELOW_SCRAPY = ("config", "frontier", "learn", "ledger", "links", "net", "pages", "store", "topics")
-PURE = ("learn", "links", "pages", "topics")
+BELOW_SCRAPY = (
+    "config", "export", "frontier", "geo", "learn", "ledger", "links", "net", "pages", "search",
+    "semantic", "sites", "store", "topics",
+)  # fmt: skip
+PURE = ("geo", "learn", "links", "pages", "sites", "topics")
 
 
 def run(*command, **more):

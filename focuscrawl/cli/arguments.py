@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from focuscrawl.config.given import Given, read_given
-from focuscrawl.config.options import SPECS, Options, flag
+from focuscrawl.config.options import SPECS, SWITCH, Options, flag
 from focuscrawl.errors import CrawlError
 
 if TYPE_CHECKING:
@@ -44,11 +44,13 @@ def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
         notes = ["repeatable"] if spec.repeatable else []
         if default := default_of(name):
             notes.append(f"default: {default}")
+        bare: dict[str, Any] = {"nargs": "?", "const": "yes"} if spec.metavar == SWITCH else {}
         parser.add_argument(
             flag(name),
             metavar=spec.metavar,
             action="append" if spec.repeatable else "store",
             default=argparse.SUPPRESS,
+            **bare,
             help=spec.help + (f" ({', '.join(notes)})" if notes else ""),
         )
 

@@ -2,17 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
 from focuscrawl.cli.crawl import crawl
+from focuscrawl.cli.site_trial import print_records
 from focuscrawl.config.examples import is_url
 from focuscrawl.config.given import Given
 from focuscrawl.errors import CrawlError
+from focuscrawl.sites.model import Site
 from focuscrawl.store.folder import Folder, read_meta
 from focuscrawl.store.formats import WRITERS
 
@@ -22,14 +25,18 @@ FIELDS = """url kind title author published language encoding canonical text noi
 
 
 def register(commands: Commands) -> None:
-    parser = add_command(commands, "extract", "print the text and links of pages, as JSON", run)
+    parser = add_command(
+        commands, "extract", "print the text and links of pages, or their records", run
+    )
     parser.add_argument("pages", metavar="PAGE", nargs="+", help="a saved file, or a URL")
-    add_options(parser, FETCH_OPTIONS)
+    add_options(parser, ("site", *FETCH_OPTIONS))
 
 
 def run(args: argparse.Namespace) -> int:
-    failed = False
-    with downloaded(args.pages, given_in(args)) as folder:
+    failed, given = False, given_in(args)
+    with downloaded(args.pages, given) as folder:
+        if given.get("site"):
+            return print_records(given["site"], args.pages, folder)
         for name in args.pages:
             try:
                 row = _extract(name, folder)
@@ -50,12 +57,25 @@ def downloaded(pages: list[str], given: Given) -> Iterator[Folder]:
         folder = Folder(scratch)
         if seeds:
             options = {"out": scratch, "seeds": seeds, "max_depth": 0, "retries": 0, "processes": 0}
+            sites = _fetching_rules(given.get("site", ()), seeds)
+            options |= {"site": sites, "archive": "all", "index": "no"}
             if failure := crawl(given | options, {"FOCUSCRAWL_QUIET": True}, in_project=False):
                 raise SystemExit(failure)
             with folder.reading() as db:
                 if read_meta(db, "run")["state"] == "shutdown":
                     raise KeyboardInterrupt
         yield folder
+
+
+def _fetching_rules(sites: Iterable[Site], urls: tuple[str, ...]) -> tuple[Site, ...]:
+    """Keep the sites' headers and pace, but not their seeds. The last one lets JSON through."""
+    rules = []
+    for site in sites:
+        is_secure = site.seeds and all(seed.startswith("https:") for seed in site.seeds)
+        seeds = tuple(url for url in urls if url.startswith("https:")) if is_secure else ()
+        if seeds or not is_secure:  # or its secrets could go out over plain http
+            rules.append(replace(site, seeds=seeds, deny=(), records=(), next_page=None))
+    return (*rules, Site(" any"))
 
 
 def _extract(name: str, folder: Folder) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections import Counter
 from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
 from focuscrawl.store.folder import Folder
 
-_OPTIONS = ("topic", "keywords", "threshold", "prefer", "semantic", "segmenter")
+_OPTIONS = ("topic", "keywords", "threshold", "site", "bbox", "prefer", "semantic", "segmenter")
 _LEFT = {
     "not archived": "were not archived (see --archive)",
     "unreadable": "could not be read, and stay as they were",

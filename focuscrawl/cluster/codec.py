@@ -71,6 +71,8 @@ def encode_report(report: Report) -> bytes:
             record.capture.body,
             replace(record, capture=replace(record.capture, body=b"")),
         )
+    if record is not None and record.harvest is not None:  # or `_arrays` might take a site's data
+        record = replace(record, harvest=json.dumps(record.harvest))  # type: ignore[arg-type]
     report = report._replace(lease=replace(report.lease, rules=""), record=record)
     head = json.dumps(report, default=_plain, ensure_ascii=False).encode(errors="replace")
     return zlib.compress(_LENGTH.pack(len(head)) + head + body, 1)
@@ -113,6 +115,7 @@ def _record(data: dict[str, Any], body: bytes) -> PageRecord:
         dropped=data["dropped"],
         capture=capture,
         attached=data["attached"],
+        harvest=data["harvest"] and json.loads(data["harvest"]),
     )
 
 

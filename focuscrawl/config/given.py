@@ -10,6 +10,7 @@ from typing import Any
 from focuscrawl.config import values
 from focuscrawl.config.options import SPECS, Options, flag
 from focuscrawl.errors import CrawlError
+from focuscrawl.sites.model import Site
 from focuscrawl.topics.model import Topic
 
 Given = dict[str, Any]
@@ -85,19 +86,26 @@ def check(options: Options) -> None:
     for name in names:
         if names.count(name) > 1:
             raise CrawlError(f"two topics are named {name!r}; give each its own name")
+    sites = [site.name for site in options.site]
+    for name in sites:
+        if sites.count(name) > 1:
+            raise CrawlError(f"two site files are named {name!r}; give each its own name")
+    if options.bbox and options.geo == "no":
+        raise CrawlError("--bbox filters the layers of map services, so it needs --geo")
     if not names and options.order not in ("bfs", "dfs"):
         raise CrawlError(f"the {options.order} strategy needs a topic: add --keywords or --topic")
 
 
 def seeds_of(given: Given) -> list[str]:
     topics: tuple[Topic, ...] = given.get("topic", ())
-    urls = (*(url for topic in topics for url in topic.all_seeds), *given.get("seeds", ()))
-    return list(dict.fromkeys(urls))
+    urls = [url for topic in topics for url in topic.all_seeds]
+    urls += [url for site in given.get("site", ()) for url in site.seeds]
+    return list(dict.fromkeys((*urls, *given.get("seeds", ()))))
 
 
 def to_json(given: Given) -> dict[str, Any]:
     return {
-        name: [asdict(topic) for topic in value] if name == "topic" else value
+        name: list(map(asdict, value)) if name in ("topic", "site") else value
         for name, value in given.items()
     }
 
@@ -106,6 +114,8 @@ def from_json(data: Mapping[str, Any]) -> Given:
     given = {name: _frozen(value) for name, value in data.items() if name in SPECS}
     if "topic" in given:
         given["topic"] = tuple(Topic(**topic) for topic in given["topic"])
+    if "site" in given:
+        given["site"] = tuple(map(Site.from_json, given["site"]))
     return given
 
 

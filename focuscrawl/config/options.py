@@ -7,11 +7,13 @@ from typing import Any
 from focuscrawl.config import values
 from focuscrawl.config.durations import duration
 from focuscrawl.links.patterns import checked_domains, checked_patterns
+from focuscrawl.sites.model import Site
 from focuscrawl.topics.model import Topic
 
 KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
 WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks")  # a worker may set these itself
 RECRAWL_ONLY = ("recrawl", "watch", "per_day")  # `focuscrawl crawl` has no flags for these
+SWITCH = "no|yes"  # on the command line, such a flag alone means yes
 REDIS_VARIABLE = "FOCUSCRAWL_REDIS"
 CREW_VARIABLE = "FOCUSCRAWL_CREW"  # set by a control node for its local workers
 
@@ -48,6 +50,24 @@ def _seeds(value: str) -> tuple[str, ...]:
     return read_seeds(value)
 
 
+def _sites(value: str) -> tuple[Site, ...]:
+    from focuscrawl.config.sitefile import load_sites
+
+    return load_sites(value)
+
+
+def _model(value: str) -> str:
+    from focuscrawl.semantic.models import model_name
+
+    return model_name(value)
+
+
+def _box(value: str) -> tuple[float, ...]:
+    from focuscrawl.geo.boxes import read_box
+
+    return tuple(read_box(value))
+
+
 @dataclass(frozen=True)
 class Options:
     # fmt: off
@@ -64,6 +84,13 @@ class Options:
     seeds: tuple[str, ...] = _option(
         (), "URL|FILE", "where to start, besides the topics' own seeds", _seeds,
         repeatable=True, live=True)
+    site: tuple[Site, ...] = _option(
+        (), "NAME|FILE", "a site file, or the name of a bundled one", _sites,
+        repeatable=True, live=True)
+    geo: str = _choice(
+        "no", SWITCH, "store the layers of the map services (WMS, WFS) that pages link to")
+    bbox: tuple[float, ...] = _option(
+        (), "W,S,E,N", "with --geo, only the layers that touch this box", _box)
     scope: str = _choice(
         "web", "web|seeds", "follow links anywhere, or only on the seeds' hosts", live=True)
     allow: tuple[str, ...] = _option(
@@ -83,7 +110,8 @@ class Options:
     model: str | None = _option(
         None, "DIR", "start new topics from what the crawl in DIR has learnt", str)
     semantic: str | None = _option(
-        None, "MODEL", "also use sentence embeddings, from a model on the hub or in a folder", str)
+        None, "MODEL", "also use sentence embeddings, from a model on the hub or in a folder",
+        _model)
     max_pages: int | None = _option(
         None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
     max_kept: int | None = _option(
@@ -100,6 +128,8 @@ class Options:
         200, "N", "the recent pages that --min-harvest looks at", values.whole(1), live=True)
     archive: str = _choice(
         "borderline", "kept|borderline|all", "which pages go to the WARC files", live=True)
+    index: str = _choice(
+        "yes", SWITCH, "index the pages as they come; otherwise the first search does it")
     attachments: str | None = _choice(
         None, "images|files|all", "also archive these of each kept page", live=True)
     prefer: tuple[str, ...] = _option(

@@ -1,13 +1,14 @@
 """Reads site files. Whatever is wrong in one is reported with its line, before any fetch."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from focuscrawl.config import values
 from focuscrawl.config.addresses import seed_url
+from focuscrawl.config.durations import duration
 from focuscrawl.config.sitefile_rules import read_action, read_paging, read_rule
 from focuscrawl.config.sitefile_table import Table, toml_line
 from focuscrawl.config.sitefile_values import SITE_KEYS, name, pattern, switch
@@ -23,22 +24,13 @@ from focuscrawl.sites.secrets import VARIABLE
 
 _HOST = re.compile(r"(?:https?://)?(\*?\.)?([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~\[\]-]+", re.ASCII)
-_INTERVAL = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]*?)s?")
-_UNITS = {
-    "": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600,
-    "d": 86400, "day": 86400, "w": 604800, "week": 604800,
-}  # fmt: skip
 # The downloader sets these, and a wrong one would garble the exchange.
 _OWN_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 
 
-def load_sites(names: Iterable[str]) -> tuple[Site, ...]:
-    sites: dict[str, Site] = {}
-    for given in names:
-        site = load_site(given)
-        if sites.setdefault(site.name, site) != site:
-            raise CrawlError(f"{given}: another site file has the name {site.name!r} too")
-    return tuple(sites.values())
+def load_sites(value: str) -> tuple[Site, ...]:
+    """Read the site that `value` names, or several with commas between them."""
+    return tuple(map(load_site, [value] if is_file(value) else values.words(value) or [value]))
 
 
 def load_site(given: str) -> Site:
@@ -88,7 +80,7 @@ def _site(table: Table, file_name: str) -> Site:
         encoding=table.value("encoding", _encoding),
         headers=_pairs(table.table("headers"), _header_value, _OWN_HEADERS),
         cookies=_pairs(table.table("cookies"), _cookie_value),
-        recrawl=table.value("recrawl", _interval),
+        recrawl=table.value("recrawl", duration),
         render=True if actions else render,
         actions=actions,
         records=records,
@@ -129,13 +121,6 @@ def _encoding(text: str) -> str:
     if encoding is None:
         raise ValueError("expected the name of an encoding, such as utf-8, gbk or big5")
     return encoding
-
-
-def _interval(text: str) -> float:
-    found = _INTERVAL.fullmatch(text.lower())
-    if not found or found[2] not in _UNITS or text.endswith("ms") or not float(found[1]):
-        raise ValueError('expected seconds, or a time such as "30m", "6h" or "7d"')
-    return float(found[1]) * _UNITS[found[2]]
 
 
 def _pairs(

@@ -82,6 +82,16 @@ class Limits:
     floor: float = 0.0
     patience: float = 0.0
     lane_pages: Mapping[str, int] = field(default_factory=dict)  # exact budgets, like `max_pages`
+    # In the place of `delay`, for a `host` (with or without www.), a `*.domain` or `*`.
+    delays: Mapping[str, float] = field(default_factory=dict)
+
+    def delay_of(self, host: str) -> float:
+        if not self.delays:
+            return self.delay
+        labels = host.split(".")
+        domains = ("*." + ".".join(labels[start:]) for start in range(len(labels)))
+        names = (host.removeprefix("www."), *domains, "*")
+        return max((self.delays[n] for n in names if n in self.delays), default=self.delay)
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,7 @@ class HostTable:
                 FROM leases WHERE host = :host""",
             {"host": host, "origin": origin},
         ).fetchone()
-        gap = max(limits.delay, host_delay or 0.0) if limits.robots else limits.delay
+        gap = max(limits.delay_of(host), (host_delay or 0.0) if limits.robots else 0.0)
         busy = unsent or asking or downloads >= (1 if strained else limits.per_host)
         at = max(origin_at, host_at or 0.0)
         return Turn(

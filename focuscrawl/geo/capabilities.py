@@ -16,7 +16,7 @@ from lxml import etree
 
 from focuscrawl.errors import CrawlError
 from focuscrawl.geo.boxes import Box, stated_box
-from focuscrawl.geo.endpoints import endpoint_of
+from focuscrawl.geo.endpoints import endpoint_of, is_capabilities_url
 from focuscrawl.geo.layers import Layer
 from focuscrawl.pages.decoding import decode
 from focuscrawl.pages.model import UnreadableError
@@ -26,6 +26,7 @@ MOST_CRS = 20  # GeoServer offers several thousand for every layer
 _LONGEST_GROUP = 200  # characters; each layer repeats the titles of its groups
 
 _SERVICES = {"WMS_Capabilities": "WMS", "WMT_MS_Capabilities": "WMS", "WFS_Capabilities": "WFS"}
+_ROOT = re.compile(rb"<(?:\w+:)?(?:WMS|WMT_MS|WFS)_Capabilities\s[^<]*version=")
 _WORDS = ("Name", "Title", "Abstract", "KeywordList", "Keywords")
 _SYSTEMS = ("CRS", "SRS", "DefaultCRS", "DefaultSRS", "OtherCRS", "OtherSRS")
 _BOXES = ("EX_GeographicBoundingBox", "LatLonBoundingBox", "WGS84BoundingBox", "LatLongBoundingBox")
@@ -39,6 +40,11 @@ Describe = Callable[[etree._Element], Any]
 def require_owslib() -> None:
     if find_spec("owslib") is None:
         raise CrawlError("map services need OWSLib: pip install 'focuscrawl[geo]'")
+
+
+def is_capabilities(body: bytes, url: str) -> bool:
+    """Whether a download is a service's answer. A redirect may have changed its URL."""
+    return is_capabilities_url(url) or bool(_ROOT.search(body, 0, 16_384))
 
 
 def read_layers(body: bytes, url: str) -> list[Layer]:

@@ -1,7 +1,7 @@
 """From any link to a WMS or WFS, to the one URL that lists the service's layers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from focuscrawl.pages.limits import MAX_URL_LENGTH
@@ -66,6 +66,14 @@ def capabilities_urls(url: str) -> tuple[str, ...]:
         for service in _services(address, parameters)
     )
     return tuple(url for url in urls if len(url) <= MAX_URL_LENGTH)
+
+
+def with_services(urls: Iterable[str]) -> Iterator[str]:
+    """Yield the capabilities that each URL leads to, and the URL itself if it may be a page."""
+    for url in urls:
+        yield from capabilities_urls(url)
+        if not is_service_request(url):
+            yield url
 
 
 def is_capabilities_url(url: str) -> bool:

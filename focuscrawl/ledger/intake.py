@@ -19,8 +19,8 @@ from focuscrawl.links.order import is_scored
 from focuscrawl.links.traps import Content
 from focuscrawl.pages.model import FILE
 from focuscrawl.pages.urls import host_of, url_key
-from focuscrawl.store import parts
-from focuscrawl.store.pages import Row, Stored, find_page, hash_of, kept_pages, last_cursor
+from focuscrawl.store import parts, site_records
+from focuscrawl.store.pages import GONE, Row, Stored, find_page, hash_of, kept_pages, last_cursor
 from focuscrawl.store.records import PageRecord
 from focuscrawl.store.trail import forget_redirect
 from focuscrawl.store.visits import Visit, find_visit
@@ -88,6 +88,12 @@ class Intake:
         self.freshness.note_answer(lease, outcome, visit, news)
         if outcome.answer not in (Answer.UNCHANGED, Answer.HELD):
             self.collection.no_page(lease.url, outcome)
+        if outcome.moved_to:
+            site_records.save_redirect(self._db, lease.url, outcome.moved_to)
+        elif outcome.answer in (Answer.MISSING, Answer.GONE):
+            page = find_page(self._db, url_key(lease.url))
+            if page and (page.dropped or "").startswith(GONE):
+                site_records.save(self._db, lease.url, {})
         queueing.follow_bounce(self._db, self._frontier, lease, outcome)
 
     def _archive_attachment(self, record: PageRecord) -> PageRecord:
@@ -106,13 +112,14 @@ class Intake:
         if earlier and earlier.kept and self.freshness.holds_back(page, earlier, visit):
             return None, None
         forget_redirect(self._db, key)
-        since = last_cursor(self._db)
+        since, last_record = last_cursor(self._db), site_records.last_cursor(self._db)
         record = self.store(record, earlier, is_revisit=lease.lane == lanes.RECRAWL)
         stored = find_page(self._db, key)
         assert stored is not None
         if earlier is None:
             visit = visit._replace(stale=self._account_for(record, stored, outcome))
-        is_wanted = stored.kept or record.is_part
+        is_wanted = stored.kept or record.is_part or record.has_records
+        news = news or site_records.last_cursor(self._db) > last_record
         self.freshness.note_page(lease, outcome, page, visit, is_wanted, news)
         if (choice := self.plan.options.attachments) and is_wanted:
             files = attachments.wanted_by(self._db, page, stored.id, lease.depth, choice)
@@ -135,6 +142,8 @@ class Intake:
         is_same = earlier and (earlier.content_hash, earlier.title, earlier.dropped) == (
             hash_of(page.text), page.title, record.dropped,
         )  # fmt: skip
+        if record.harvest is not None and site_records.save(self._db, page.url, record.harvest):
+            is_same = False
         if not (is_same and is_revisit):
             record = self.collection.add(record, earlier)
             if article:
@@ -144,7 +153,8 @@ class Intake:
     def _account_for(self, record: PageRecord, stored: Stored, outcome: Outcome) -> int:
         page, plan = record.page, self.plan
         on_topic = not is_scored(plan.options.order) or record.belongs_in("borderline")
-        content = self._budgets.content_of(page, on_topic)
+        # Records are what the user came for, however alike or short their pages are.
+        content = Content.NEW if record.has_records else self._budgets.content_of(page, on_topic)
         run = self._budgets.charge(page.url, content, host_of(page.url) in plan.seed_hosts)
         if not content.is_stale:
             self._budgets.note_links(page.url, outcome.links)

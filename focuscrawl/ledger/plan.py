@@ -10,7 +10,11 @@ from focuscrawl.learn.page_model import PageModel
 from focuscrawl.links import lanes, traps
 from focuscrawl.links.order import LABELLED_YES, is_scored, priority_at
 from focuscrawl.links.scope import Scope
+from focuscrawl.pages.urls import host_of
+from focuscrawl.sites.lookup import Sites
 from focuscrawl.topics.model import Topic
+
+UNASKED = "no site file asks for it"  # how the reasons of `Plan.link_refusal` begin
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,10 @@ class Plan:
         return is_scored(self.options.order) and any(most is not None for most in budgets)
 
     @cached_property
+    def sites(self) -> Sites:
+        return Sites(self.options.site)
+
+    @cached_property
     def _scope(self) -> Scope:
         return Scope(
             self.seed_hosts,
@@ -43,13 +51,29 @@ class Plan:
 
     def scoped(self, urls: Iterable[Candidate]) -> tuple[Candidate, ...]:
         """Mark the URLs that are out of scope, each with its rule."""
-        refusal = self._scope.refusal
-        return tuple(
-            url._replace(state=State.OUT_OF_SCOPE, reason=rule)
-            if (rule := refusal(url.url, url.depth, url.redirects, url.lane == lanes.ATTACHMENTS))
-            else url
-            for url in urls
-        )
+        return tuple(_refused(url, self._refusal(url)) for url in urls)
+
+    def _refusal(self, url: Candidate) -> str | None:
+        if url.state is State.OUT_OF_SCOPE:
+            return None
+        rule = self._scope.refusal(url.url, url.depth, url.redirects, url.lane == lanes.ATTACHMENTS)
+        return rule or (self.sites.refusal(url.url, directed=True) if self.options.site else None)
+
+    def as_links(self, urls: Iterable[Candidate]) -> tuple[Candidate, ...]:
+        """Mark those that the site files leave out, of URLs that none of their rules led to."""
+        if not self.sites:
+            return tuple(urls)
+        return tuple(_refused(url, self.link_refusal(url.url)) for url in urls)
+
+    def link_refusal(self, url: str) -> str | None:
+        """With no topic, the site files alone say where the crawl goes."""
+        sites = self.sites
+        if rule := sites.refusal(url):
+            return f"{UNASKED}: it {rule}"
+        if self.topics or not sites or sites.wants(url):
+            return None
+        is_beside_a_seed = not sites.covering(url) and host_of(url) in self.seed_hosts
+        return None if is_beside_a_seed else UNASKED
 
     def _is_seed(self, lease: Lease) -> bool:
         return lease.depth == 0 and lease.priority == priority_at(0, self.options.order)
@@ -63,3 +87,7 @@ class Plan:
             if name in self.holds:
                 return Outcome(State.REFUSED, traps.reason_for(name), answer=Answer.HELD)
         return None
+
+
+def _refused(url: Candidate, rule: str | None) -> Candidate:
+    return url._replace(state=State.OUT_OF_SCOPE, reason=rule) if rule else url

@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from itertools import cycle, islice
 
 from focuscrawl.frontier.contract import (
@@ -15,7 +16,8 @@ from focuscrawl.frontier.contract import (
 )
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.frontier.urls import GIVEN_UP
-from focuscrawl.ledger.plan import Plan
+from focuscrawl.geo.endpoints import with_services
+from focuscrawl.ledger.plan import UNASKED, Plan
 from focuscrawl.links.lanes import SPECIAL
 from focuscrawl.links.order import is_scored, priority_at
 from focuscrawl.pages.urls import url_key
@@ -37,7 +39,7 @@ def seed_candidates(plan: Plan, seeds: Sequence[str]) -> Iterator[Candidate]:
     lanes = lanes_of(plan)
     owners = {url: t.name for t in plan.topics if t.name in lanes for url in t.all_seeds}
     dealt, priority = cycle(lanes), priority_at(0, plan.options.order)
-    for url in seeds:
+    for url in with_services(seeds) if plan.options.geo == "yes" else seeds:
         yield Candidate(url, priority, reason="a seed", lane=owners.get(url) or next(dealt))
 
 
@@ -60,6 +62,7 @@ def limits_of(plan: Plan, recrawled: int = 0, spent: bool = False) -> Limits:
         per_host=options.per_host,
         max_pages=most,
         lane_pages=budgets,
+        delays=plan.sites.delays(),
         robots=options.robots == "obey",
         floor=FLOOR if plan.is_choosy and not options.recrawl else 0.0,
         patience=options.delay + PATIENCE,
@@ -100,6 +103,7 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     seed_hosts = len(plan.seed_hosts) if options.scope == "seeds" else 0
     names = ("allow", "deny", "max_depth", "robots", "max_size", "traps")
     gates = [getattr(options, name) for name in names]
+    gates += [bool(plan.topics), [astuple(site) for site in options.site]] if options.site else []
     order = "scored" if is_scored(options.order) else options.order
     rules = {"order": order, "lanes": lanes, "gates": repr((seed_hosts, *gates))}
     earlier = read_meta(db, "rules", rules)
@@ -119,7 +123,7 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     dealt = cycle(lanes)
 
     def placed(url: Candidate) -> Candidate:
-        if url.lane in SPECIAL:
+        if url.lane in SPECIAL or (url.reason.startswith(UNASKED) and plan.link_refusal(url.url)):
             return url
         if earlier["order"] != order or new_subject:
             priority = priority_at(url.depth, options.order)

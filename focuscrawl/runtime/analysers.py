@@ -12,7 +12,8 @@ from typing import Any, BinaryIO, cast
 
 from focuscrawl.errors import CrawlError
 from focuscrawl.net.trouble import Kind, TroubleError
-from focuscrawl.runtime.analysis import Analyst, Brief, Result, Task, send
+from focuscrawl.runtime.analysis import send
+from focuscrawl.runtime.analyst import Analyst, Brief, Result, Task
 
 _GONE = (OSError, EOFError, ValueError, pickle.UnpicklingError)
 

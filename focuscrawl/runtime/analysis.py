@@ -1,67 +1,18 @@
-"""The work on a page's bytes, and the main loop of a process that does it for a crawl.
+"""The main loop of a process that analyses pages for a crawl.
 
-The process reads pickles from its parent on standard input, and ends when that closes: however
-the parent dies, it leaves no orphan.
+It reads pickles from its parent on standard input, and ends when that closes: however the parent
+dies, it leaves no orphan.
 """
 
 import faulthandler
 import os
 import pickle
 import sys
-from collections.abc import Sequence
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from focuscrawl.pages.model import Page, UnreadableError
-from focuscrawl.topics.model import Topic
-from focuscrawl.topics.relevance import Reading
+from focuscrawl.runtime.analyst import Analyst
 
 TIME_LIMIT = 60  # seconds for one page
-
-
-class Brief(NamedTuple):
-    topics: Sequence[Topic]
-    segmenter: str
-    score_links: bool
-    semantic: str | None = None
-
-
-class Task(NamedTuple):
-    body: bytes
-    url: str
-    content_type: str
-
-
-Result = tuple[Page, Reading | None] | UnreadableError | str  # the last says what went wrong
-
-
-class Analyst:
-    def __init__(self, brief: Brief) -> None:
-        # The parser and the dictionaries are loaded only where pages are read.
-        from focuscrawl.pages.analyze import analyze
-        from focuscrawl.topics.reading import Reader
-
-        self._analyze = analyze
-        self._reader = Reader(brief.topics, brief.segmenter) if brief.topics else None
-        self._interpreter = None
-        if brief.semantic and brief.topics:
-            from focuscrawl.semantic.meanings import Interpreter
-
-            self._interpreter = Interpreter(brief.topics, brief.semantic)
-        self.brief = brief
-
-    def __call__(self, task: Task) -> Result:
-        try:
-            page = self._analyze(*task)
-            reading = self._reader.read(page, self.brief.score_links) if self._reader else None
-            if reading and self._interpreter:
-                reading = self._interpreter.add_meanings(page, reading)
-            return page, reading
-        except UnreadableError as error:
-            return UnreadableError(str(error))
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # a Rust panic is not an Exception
-            return repr(error)
 
 
 def send(message: object, pipe: BinaryIO) -> None:

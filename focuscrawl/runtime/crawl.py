@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, Self
 
 from scrapy import signals
@@ -15,8 +14,6 @@ from scrapy.exceptions import NotConfigured
 from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Lease
-from focuscrawl.ledger.plan import Plan
-from focuscrawl.links.order import is_scored
 from focuscrawl.net.addresses import AddressBook
 from focuscrawl.net.dns import DnsCache
 from focuscrawl.net.networks import Networks
@@ -24,13 +21,15 @@ from focuscrawl.net.pace import Bandwidth
 from focuscrawl.net.robots import AGENT, agent_token
 from focuscrawl.runtime import messages
 from focuscrawl.runtime.analysers import Analysers, default_processes
-from focuscrawl.runtime.analysis import Brief
+from focuscrawl.runtime.analyst import Brief
 from focuscrawl.runtime.coordinator import Coordinator
 from focuscrawl.runtime.desk import Desk, Turn
 from focuscrawl.runtime.interrupts import Interrupts
+from focuscrawl.runtime.outlets import Outlets
 from focuscrawl.runtime.progress import ProgressLine
 from focuscrawl.runtime.trips import Trips
 from focuscrawl.runtime.visit import Visit
+from focuscrawl.store.folder import Folder
 from focuscrawl.store.pages import Row
 
 logger = logging.getLogger(__name__)
@@ -48,7 +47,7 @@ class Crawl:
         desk: Desk,
         proxies: dict[str, str],
         interrupts: Interrupts,
-        log: Path | None,
+        folder: Folder | None,
         redis: object | None = None,
     ) -> None:
         self._crawler = crawler
@@ -67,14 +66,16 @@ class Crawl:
         self.trips = Trips(self._coordinator, plan.options.retries)
         processes = plan.options.processes
         self.analysers = Analysers(
-            _brief(plan), default_processes() if processes is None else processes
+            Brief.of(plan.options, plan.topics),
+            default_processes() if processes is None else processes,
         )
         self.on_abort: list[Callable[[], None]] = [self.addresses.dns.abort, self.analysers.abort]
         self._stop_reason: str | None = None
         self.exhausted: str | None = None
         self.error: CrawlError | None = None
         self._progress = ProgressLine(quiet=crawler.settings.getbool(messages.QUIET))
-        self._log = messages.FolderLog(log) if log else None
+        self._log = messages.FolderLog(folder.log) if folder else None
+        self.outlets = Outlets(crawler, folder)
         crawler.signals.connect(self._leave, signals.engine_stopped)
 
     @classmethod
@@ -110,6 +111,7 @@ class Crawl:
         self.heed_interrupts()
         if self._desk.fetches:
             self.analysers.warm_up()
+        self.outlets.open(self.options)
         self._coordinator.start()
 
     def _trusted_hosts(self) -> list[str]:
@@ -124,12 +126,10 @@ class Crawl:
             self.plan = turn.plan
             self.addresses.networks.limit_to(turn.plan.options.networks)
             self.addresses.add_seeds(self._trusted_hosts())
-            self.analysers.brief = _brief(turn.plan)
+            self.analysers.brief = Brief.of(turn.plan.options, turn.plan.topics)
         self.trips.note(turn)
         self.queued = turn.queued
-        for row in turn.arrivals:  # for the feeds; the pipelines have run on the workers
-            facts = {"item": row, "response": None, "spider": self._crawler.spider}
-            self._crawler.signals.send_catch_log(signals.item_scraped, **facts)
+        self.outlets.feed_pages(turn.arrivals)
         if turn.cut_short:
             self.stop(turn.cut_short)
         self.exhausted = None if self.trips.unreported else turn.exhausted
@@ -172,9 +172,11 @@ class Crawl:
         await asyncio.to_thread(self._coordinator.join)
         self.analysers.close()
         self._progress.close()
+        await asyncio.to_thread(self.outlets.close_index, bool(self.error) or reason == "shutdown")
         try:
             with self._desk.explained():
                 summary = self._desk.end("error" if self.error else reason)
+                self.outlets.feed_records()
         except CrawlError as error:
             self.error = self.error or error
         if self.error is None:
@@ -192,8 +194,3 @@ class Crawl:
         if self._log:
             self._log.detach()
         self._interrupts.restore()
-
-
-def _brief(plan: Plan) -> Brief:
-    options = plan.options
-    return Brief(plan.topics, options.segmenter, is_scored(options.order), options.semantic)

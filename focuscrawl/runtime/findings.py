@@ -7,6 +7,7 @@ from scrapy.http import Response
 
 from focuscrawl.config.options import Options
 from focuscrawl.frontier.contract import FIRST_LANE, Answer, Candidate, Lease, Outcome, State
+from focuscrawl.geo.endpoints import endpoints_in, is_service_request
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.links import lanes
 from focuscrawl.links.order import SEED_PRIORITY, is_scored, priority_at
@@ -16,6 +17,7 @@ from focuscrawl.pages.directives import robots_directives
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import host_of, url_key
 from focuscrawl.runtime.answers import memo_of, moved
+from focuscrawl.sites.harvest import DATA, Harvest
 from focuscrawl.topics.relevance import Reading
 
 # Under a scored strategy. A listing costs a request but no page, and its entries have own scores.
@@ -70,7 +72,8 @@ def _listing(
     )
     reason = f"a {page.kind} of {len(page.links) + len(page.listings):,} URLs"
     reason += f", cut: {page.cut}" if page.cut else ""
-    return Outcome(State.DONE, reason, (*entries, *children), memo=memo, answer=Answer.LISTING)
+    links = plan.as_links((*entries, *children))
+    return Outcome(State.DONE, reason, links, memo=memo, answer=Answer.LISTING)
 
 
 def sitemaps_of_host(lease: Lease, urls: Iterable[str], plan: Plan) -> tuple[Candidate, ...]:
@@ -78,7 +81,7 @@ def sitemaps_of_host(lease: Lease, urls: Iterable[str], plan: Plan) -> tuple[Can
     if plan.options.sitemaps == "ignore" or plan.options.max_depth is not None:
         return ()
     priority, lane = _listing_priority(f"{lease.origin}/", 1, plan), _lane_of(lease, plan)
-    return tuple(Candidate(url, priority, 1, "named by robots.txt", lane) for url in urls)
+    return plan.as_links(Candidate(url, priority, 1, "named by robots.txt", lane) for url in urls)
 
 
 def links_of_page(
@@ -97,7 +100,25 @@ def links_of_page(
         priority = _listing_priority(page.url, depth, plan) if kept else _LISTING_ELSEWHERE
         priority = priority if is_scored(options.order) else priority_at(depth, options.order)
         links += (Candidate(url, priority, depth, "a page's feed", lane) for url in page.listings)
-    return tuple(links)
+    if options.geo == "yes":  # a service is asked only for its capabilities
+        links = [link for link in links if not is_service_request(link.url)]
+    return plan.as_links(links)
+
+
+def links_of_rules(
+    lease: Lease, page: Page, harvest: Harvest | None, plan: Plan
+) -> tuple[Candidate, ...]:
+    """Next pages, detail pages and map services: they are wanted whatever the topics say."""
+    if page.nofollow:
+        return ()
+    links = [
+        (it["url"], f"a site file's {it['kind']} page") for it in (harvest or {}).get("links", ())
+    ]
+    if plan.options.geo == "yes" and page.kind != DATA:
+        links += [(url, "a map service") for url in endpoints_in(page)]
+    order, depth, lane = plan.options.order, lease.depth + 1, _lane_of(lease, plan)
+    priority = SEED_PRIORITY if is_scored(order) else priority_at(depth, order)
+    return tuple(Candidate(url, priority, depth, reason, lane) for url, reason in links)
 
 
 def _candidates(

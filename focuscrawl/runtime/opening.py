@@ -1,17 +1,21 @@
 """From a spider's arguments and settings to a crawl that is ready to start."""
 
+from dataclasses import replace
+
 from scrapy.crawler import Crawler
 
 from focuscrawl.config.given import Given
-from focuscrawl.config.options import flag
+from focuscrawl.config.options import Options, flag
 from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.net.proxies import configured_proxies
 from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.interrupts import Interrupts
 from focuscrawl.runtime.local import LocalDesk
+from focuscrawl.runtime.readiness import check_readiness
 from focuscrawl.runtime.scrapy_options import check_components, options_in_settings
 from focuscrawl.store.folder import Folder
+from focuscrawl.store.status import saved_options
 
 
 def open_crawl(crawler: Crawler, given: Given) -> Crawl:
@@ -27,21 +31,39 @@ def open_crawl(crawler: Crawler, given: Given) -> Crawl:
     proxies = configured_proxies()
     check_components(settings)
     defaults, overrides = options_in_settings(settings)
+    if given.get("out"):
+        _check_folder(crawler, Folder(given["out"]), given, fetches=given.get("workers") != 0)
     interrupts = Interrupts()
     if not has_redis:
         folder = Folder(given["out"])
         desk = LocalDesk(Ledger(folder, overrides | given, defaults))
-        return Crawl(crawler, desk, proxies, interrupts, folder.log)
+        return Crawl(crawler, desk, proxies, interrupts, folder)
 
     from focuscrawl.cluster.opening import open_control, open_worker
 
     if given.get("out"):
         spider = crawler.spidercls.name
         control = open_control(settings, spider, overrides | given, defaults, interrupts.happened)
-        return Crawl(
-            crawler, control, proxies, interrupts, Folder(given["out"]).log, control.client
-        )
+        return Crawl(crawler, control, proxies, interrupts, Folder(given["out"]), control.client)
     worker = open_worker(settings, given, interrupts.happened)
     if worker is None:
         raise SystemExit(0)
+    check_readiness(worker.plan.options)
     return Crawl(crawler, worker, proxies, interrupts, None, worker.client)
+
+
+def _check_folder(crawler: Crawler, folder: Folder, given: Given, fetches: bool) -> None:
+    """This comes before the folder is opened, so that a refused option is not saved."""
+    options = Options()
+    if folder.has_crawl:
+        with folder.reading() as db:
+            options = saved_options(db)
+    options = replace(options, **given)
+    if (
+        getattr(crawler.spidercls, "feeds_records", False)
+        and not options.site
+        and options.geo == "no"
+    ):
+        raise CrawlError(f"{crawler.spidercls.name} needs a site file: -a site=NAME|FILE")
+    if fetches:
+        check_readiness(options)

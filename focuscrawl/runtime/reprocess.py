@@ -8,8 +8,8 @@ from datetime import datetime
 
 from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.ledger import Ledger
-from focuscrawl.links.order import is_scored
-from focuscrawl.runtime.analysis import Analyst, Brief, Task
+from focuscrawl.runtime.analyst import Analyst, Brief, Task
+from focuscrawl.runtime.readiness import check_readiness
 from focuscrawl.store.pages import GONE, Stored, page_by_id, pages_after
 from focuscrawl.store.records import PageRecord
 
@@ -20,11 +20,9 @@ _SLICE = 50
 
 def reprocess(ledger: Ledger) -> Iterator[Counter[str]]:
     """Yield the tally so far after each commit. It is safe to stop at any point."""
-    plan = ledger.plan
-    options = plan.options
-    analyst = Analyst(
-        Brief(plan.topics, options.segmenter, is_scored(options.order), options.semantic)
-    )
+    options = ledger.plan.options
+    check_readiness(replace(options, site=()))  # nothing is sent, so no secret is needed
+    analyst = Analyst(Brief.of(options, ledger.plan.topics))
     tally: Counter[str] = Counter()
     last = 0
     while pages := pages_after(ledger.db, last, _SLICE):
@@ -58,5 +56,6 @@ def _read_again(ledger: Ledger, analyst: Analyst, stored: Stored) -> str:
         "SELECT fetched_at FROM pages WHERE id = ?", (stored.id,)
     ).fetchone()
     record = PageRecord(result[0], datetime.fromisoformat(when), result[1], dropped=stored.dropped)
+    record = replace(record, harvest=result.harvest)
     ledger.intake.store(replace(record, place=stored.place, replayed=True), stored)
     return "read"

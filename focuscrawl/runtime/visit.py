@@ -12,12 +12,13 @@ from focuscrawl.ledger.plan import Plan
 from focuscrawl.links.lanes import ATTACHMENTS
 from focuscrawl.links.strategy import RankedLink
 from focuscrawl.pages.model import CUT_SHORT, FILE, Page
+from focuscrawl.runtime.analyst import Analysis
 from focuscrawl.runtime.answers import memo_of
-from focuscrawl.runtime.findings import links_of_page
+from focuscrawl.runtime.findings import links_of_page, links_of_rules
 from focuscrawl.runtime.trips import Trip
+from focuscrawl.sites.harvest import DATA
 from focuscrawl.store.records import Capture, PageRecord
 from focuscrawl.topics.model import Verdict
-from focuscrawl.topics.relevance import Reading
 
 _EDITABLE = ("title", "text", "language", "published")
 
@@ -25,12 +26,14 @@ _EDITABLE = ("title", "text", "language", "published")
 class Visit(dict[str, Any]):
     """A dict of the page's fields, which a pipeline may edit before they are stored."""
 
-    def __init__(self, trip: Trip, response: Response, page: Page, reading: Reading | None) -> None:
+    def __init__(self, trip: Trip, response: Response, found: Analysis) -> None:
+        page = found.page
         super().__init__(url=page.url, **{name: getattr(page, name) for name in _EDITABLE})
         self.trip = trip
         self.response = response
         self.page = page
-        self.reading = reading
+        self.reading = found.reading
+        self.harvest = found.harvest
         self.fetched_at = datetime.now(UTC)
         self.verdicts: dict[str, Verdict] = {}
         self.ranked: Sequence[RankedLink] | None = None
@@ -40,6 +43,7 @@ class Visit(dict[str, Any]):
     def outcome(self, plan: Plan, kept: bool) -> Outcome:
         lease = self.trip.lease
         links = links_of_page(lease, self.page, self.ranked, kept, plan)
+        links += links_of_rules(lease, self.page, self.harvest, plan)
         is_page = lease.lane != ATTACHMENTS
         return Outcome(State.DONE, "downloaded", links, is_page, memo=memo_of(self.response))
 
@@ -50,10 +54,13 @@ class Visit(dict[str, Any]):
         if "dataloss" in self.response.flags:
             edits["cut"] = CUT_SHORT
         kept_as = (_capture(self.page.url, self.response), self.trip.lease.lane == ATTACHMENTS)
-        return PageRecord(replace(self.page, **edits), self.fetched_at, *judgement, *kept_as)
+        page = replace(self.page, **edits)
+        return PageRecord(page, self.fetched_at, *judgement, *kept_as, self.harvest)
 
 
 def _reason_to_drop(page: Page) -> str | None:
+    if page.kind == DATA:
+        return "it is data, which is read only for records"
     if page.noindex:
         return "its site asks that it not be indexed (noindex)"
     return f"a {page.obstacle} page" if page.obstacle else None

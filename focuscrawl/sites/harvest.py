@@ -43,3 +43,10 @@ class Harvest(TypedDict, total=False):
     details: list[Detail]
     links: list[Follow]
     checks: list[Check]
+
+
+DATA = "data"  # the kind of a page that is read only for its records, such as a JSON answer
+
+
+def is_fruitful(harvest: Harvest | None) -> bool:
+    return bool(harvest and (harvest.get("records") or harvest.get("details")))

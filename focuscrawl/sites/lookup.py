@@ -41,8 +41,14 @@ class Sites:
             for site in self.covering(url)
         )
 
-    def delay(self, url: str) -> float | None:
-        return max((s.delay for s in self.covering(url) if s.delay is not None), default=None)
+    def delays(self) -> dict[str, float]:
+        """Return the frontier's `Limits.delays`. A host has one clock, whatever the port."""
+        found: dict[str, float] = {}
+        for site in self.all:
+            for entry in (site.hosts or ("*",)) if site.delay is not None else ():
+                name = host_of(f"http://{entry}").removeprefix("www.")
+                found[name] = max(found.get(name, 0.0), site.delay or 0.0)
+        return found
 
     def recrawl(self, url: str) -> float | None:
         return min((site.recrawl for site in self.covering(url) if site.recrawl), default=None)

@@ -1,6 +1,6 @@
 """A site file once it is read: frozen data, which passes through JSON unchanged."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 TYPES = ("text", "int", "float", "date", "url", "html", "cve")
@@ -88,9 +88,6 @@ class Site:
     render: bool | None = None  # None: only a page that is an empty shell
     actions: tuple[Action, ...] = ()
     records: tuple[Rule, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "Site":

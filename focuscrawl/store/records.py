@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from focuscrawl.pages.model import Page
+from focuscrawl.sites.harvest import Harvest, is_fruitful
 from focuscrawl.topics.model import Verdict
 from focuscrawl.topics.relevance import Reading
 
@@ -30,6 +31,7 @@ class PageRecord:
     dropped: str | None = None  # why it is not to be kept, whatever its verdicts
     capture: Capture | None = None
     attached: bool = False  # --attachments asked for it, so it is archived whatever its verdicts
+    harvest: Harvest | None = None  # None if no site file or --geo has looked at it
     # The rest is set by the folder's writer.
     place: tuple[str, int] | None = None  # where it is in the archive, if it is there already
     parts: tuple[str, ...] = ()  # the pages whose texts have been joined in this one
@@ -40,11 +42,15 @@ class PageRecord:
     def kept(self) -> bool:
         return is_kept(self.verdicts, self.dropped)
 
+    @property
+    def has_records(self) -> bool:
+        return is_fruitful(self.harvest)
+
     def belongs_in(self, archive: str) -> bool:
         """Whether `--archive` asks for this page."""
         near = not self.verdicts or any(verdict.borderline for verdict in self.verdicts.values())
         wanted = archive == "all" or (archive == "borderline" and near)
-        return wanted or self.kept or self.attached or self.is_part
+        return wanted or self.kept or self.attached or self.is_part or self.has_records
 
 
 def is_kept(verdicts: dict[str, Verdict], dropped: str | None) -> bool:

@@ -45,7 +45,10 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
         headline = "Finished: nothing more can be fetched now"
     lines = [f"{headline}.", *_figures(status), *_load_table(status), *_hosts(status)]
     lines += _held_back(status)
-    if not status.kept and status.state not in ("running", "paused"):
+    if not (status.kept or status.records or status.ailing_rules) and status.state not in (
+        "running",
+        "paused",
+    ):
         lines += _why_nothing_is_kept(status, db)
     lines.append("Next:")
     lines += [f"  {command}" for command in _next_steps(status, shlex.quote(str(folder)))]
@@ -62,6 +65,8 @@ def _figures(status: Status) -> list[str]:
         lines.append(f"  This recrawl: {found or 'no visit'}.{due}")
     if len(status.topics) > 1:
         lines += [f"    {name}: {kept:,}" for name, kept in status.topics.items()]
+    if status.records:
+        lines.append(f"  Records: {', '.join(f'{n:,} {it}' for it, n in status.records.items())}.")
     others = {
         "in progress": status.in_progress,
         "to retry": status.to_retry,
@@ -106,6 +111,9 @@ def _hosts(status: Status) -> list[str]:
 
 def _held_back(status: Status) -> list[str]:
     sections = {
+        "Rules that do not match; has the site changed?": [
+            rule["message"] for rule in status.ailing_rules
+        ],
         "Blocked; the pages that are stored stay as they were:": [
             f"{host['origin']}: {host['reason']}, at {host['urls']:,} of its URLs"
             for host in status.blocked_hosts
@@ -114,10 +122,10 @@ def _held_back(status: Status) -> list[str]:
         "Mirrors, crawled once:": [f"{copy} of {of}" for copy, of in status.mirrors.items()],
     }
     if status.options.get("traps") == "off":
-        sections = dict(list(sections.items())[:1])
+        sections = dict(list(sections.items())[:2])
     lines = []
     for heading, items in sections.items():
-        lines += [heading] * bool(items) + [f"  {item[:200]}" for item in items[:_HOSTS_SHOWN]]
+        lines += [heading] * bool(items) + [f"  {item[:300]}" for item in items[:_HOSTS_SHOWN]]
     return lines
 
 
@@ -159,6 +167,8 @@ def _best_scores(db: sqlite3.Connection) -> list[str]:
 
 def _next_steps(status: Status, folder: str) -> list[str]:
     steps = []
+    if status.records:
+        steps.append(f"focuscrawl export {folder} --records --format csv --output records.csv")
     if status.kept:
         steps.append(f"focuscrawl export {folder} --format jsonl --output pages.jsonl")
     resume = f"focuscrawl crawl --out {folder}" + " --redis URL" * bool(status.cluster)

@@ -8,7 +8,9 @@ from typing import Any
 from focuscrawl.config.given import from_json
 from focuscrawl.config.options import Options
 from focuscrawl.frontier.contract import HORIZON, State
+from focuscrawl.store import site_records
 from focuscrawl.store.folder import read_meta
+from focuscrawl.store.rule_health import ailing_rules
 
 HOSTS_LISTED = 20
 
@@ -34,6 +36,8 @@ class Status:
     kept: int
     harvest: float
     topics: dict[str, int]  # kept pages
+    records: dict[str, int]  # by name
+    ailing_rules: list[dict[str, Any]]  # of the site files: those that do not match any more
     queued: int
     in_progress: int
     to_retry: int
@@ -89,6 +93,8 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
         kept=kept.get("", 0),
         harvest=round(kept.get("", 0) / max(fetched, 1), 4),
         topics={topic.name: kept.get(topic.name, 0) for topic in saved_options(db).topics},
+        records=site_records.counts(db),
+        ailing_rules=[rule._asdict() for rule in ailing_rules(db)],
         queued=urls[State.QUEUED] + (-elsewhere if running else urls[State.LEASED]),
         in_progress=urls[State.LEASED] + elsewhere if running else 0,
         to_retry=urls[State.WAITING],

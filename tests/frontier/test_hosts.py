@@ -181,3 +181,12 @@ def test_an_origin_leaves_the_other_hosts_clock_once_it_has_its_rules(rig):
     assert rig.lease() == []
     rig.frontier.complete(lease, learnt())
     assert names(rig.lease()) == ["a/1"]
+
+
+@pytest.mark.parametrize(
+    ("host", "gap"), [("a", 0.5), ("www.a", 0.5), ("x.a", 2), ("b", 3), ("y.x.b", 7), ("cb", 2)]
+)
+def test_a_sites_own_delay_replaces_the_usual_one(rig, host, gap):
+    rig.limit(delay=2, delays={"a": 0.5, "*.b": 3, "*.x.b": 7})
+    rig.add(f"{host}/1")
+    assert rig.one().gap == gap

@@ -102,7 +102,7 @@ def test_a_crawl_first_follows_the_anchor_that_means_its_topic(serve, product, m
 def test_without_the_flag_none_of_the_extra_is_loaded(product):
     code = """
 import sys
-from focuscrawl.runtime.analysis import Analyst, Brief, Task
+from focuscrawl.runtime.analyst import Analyst, Brief, Task
 from focuscrawl.topics.model import Topic
 analyst = Analyst(Brief([Topic("sky", ("comet",))], "rjieba", True))
 _, reading = analyst(Task(b"<a href=/a>comet</a>", "http://a.test/", "text/html"))

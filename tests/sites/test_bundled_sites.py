@@ -91,7 +91,7 @@ def test_nvd_is_paged_to_its_end_and_merges_with_a_vendor(db, serve):
     assert [(hit.path.partition("?")[2], hit.headers["apikey"]) for hit in server.hits] == [
         (f"resultsPerPage=500&startIndex={start}", "k-1") for start in (0, 3, 6)
     ]
-    assert 30 / sites.delay(seed) <= 5
+    assert 30 / sites.delays()["127.0.0.1"] <= 5
     found = fields_of(site_records.records(db))
     assert [(r["severity"], r["cvss"]) for r in found[:3]] == [
         ("HIGH", 7.5), ("MEDIUM", 5.0), (None, None),

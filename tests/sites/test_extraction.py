@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from focuscrawl.config.sitefile import load_sites
+from focuscrawl.config.sitefile import load_sites, read_site
 from focuscrawl.sites.extraction import extract, try_out
 from focuscrawl.store import site_records
 from focuscrawl.store.rule_health import ailing_rules
@@ -123,7 +123,7 @@ def test_paging_by_a_number_in_the_path(tmp_path, template, page, expected):
 
 
 def test_a_redesign_is_noticed_and_costs_no_records(db):
-    sites = load_sites([str(EXAMPLES / "news.toml")])
+    sites = load_sites(str(EXAMPLES / "news.toml"))
 
     def visit(name, old=b"", new=b""):
         url = f"http://127.0.0.1:8000/news/{name}.html"
@@ -139,7 +139,7 @@ def test_a_redesign_is_noticed_and_costs_no_records(db):
     assert extract(sites, "http://other.test/", b"<ul class=stories><li>")["checks"] == []
 
 
-SITES = load_sites(["nginx", "kafka", "postgresql", "nvd", *map(str, EXAMPLES.glob("*.toml"))])
+SITES = load_sites("nginx,kafka,postgresql,nvd") + tuple(map(read_site, EXAMPLES.glob("*.toml")))
 PIECES = """<?xml ?> <li> <table> <tr> <td> <h2> CVE-2024-1234 Vulnerable: <a href=" "> &#0;
     &#xd800; <x:y> <!DOCTYPE <![CDATA[ <?p?> &e; <base href=// { } [ ]
     "vulnerabilities": "cve": "id": 1 ,"""

@@ -1,11 +1,14 @@
 import json
+from dataclasses import asdict
 import re
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from focuscrawl.config.sitefile import load_site, load_sites, read_site
+from focuscrawl.config.given import check, read_given
+from focuscrawl.config.options import Options
+from focuscrawl.config.sitefile import load_site, read_site
 from focuscrawl.errors import CrawlError
 from focuscrawl.sites.extraction import try_out
 from focuscrawl.sites.lookup import Sites
@@ -47,7 +50,7 @@ def test_a_site_is_read_and_passes_through_json(tmp_path):
         Action("scroll", times=3),
         Action("click", Selector(xpath="//button[.='更多']"), times=50),
     )
-    assert {Site.from_json(json.loads(json.dumps(site.to_json())))} == {site}
+    assert {Site.from_json(json.loads(json.dumps(asdict(site))))} == {site}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gbk"])
@@ -77,7 +80,7 @@ def test_any_editor_may_have_saved_it(tmp_path, encoding):
         ("delay = 2.5", "render = false", 6, "need a browser"),
         ("delay = 2.5", 'hosts = ["other.org"]', 6, "is on none of them"),
         ("GBK", "chinese-ish", 7, "name of an encoding"),
-        ("6h", "6 months", 8, "expected seconds"),
+        ("6h", "6 months", 8, "expected a time"),
         ("${KEY}", "$KEY", 9, "write a variable as ${NAME}"),
         ("${KEY}", "a\\nb", 9, "one line of ASCII"),
         ("scroll = 3", "hover = 3", 11, "unknown key 'hover'"),
@@ -114,8 +117,8 @@ def test_names_are_files_or_bundled_sites(tmp_path):
     with pytest.raises(CrawlError, match="did you mean nginx"):
         load_site("ngnix")
     site_from(tmp_path, 'name = "nginx"\nhosts = "a.org"')
-    with pytest.raises(CrawlError, match="has the name 'nginx' too"):
-        load_sites(["nginx", str(tmp_path / "site.toml")])
+    with pytest.raises(CrawlError, match="two site files are named 'nginx'"):
+        check(Options(**read_given({"site": ["nginx", tmp_path / "site.toml"]})))
 
 
 def test_secrets_stay_references_and_go_to_their_own_site_alone(tmp_path):
@@ -144,7 +147,8 @@ def test_hosts_allow_and_deny(tmp_path):
         "http://b.org/",
         "http://xa.org/",
     ]
-    assert list(map(sites.delay, urls)) == [3, 3, 3, None, None]
+    assert [bool(sites.covering(url)) for url in urls] == [True, True, True, False, False]
+    assert sites.delays() == {"*.a.org": 3, "b.org": 3}
     assert sites.wants("http://a.org/news/1")
     assert not sites.wants("http://c.org/news/1")
     assert sites.refusal("http://a.org/shop") == "matches no allow of site site"
@@ -173,6 +177,6 @@ def test_a_damaged_file_is_refused_or_works(tmp_path_factory, text, data):
     except CrawlError as error:
         assert str(error).startswith(str(folder / "site.toml"))
         return
-    assert Site.from_json(json.loads(json.dumps(site.to_json(), allow_nan=False))) == site
+    assert Site.from_json(json.loads(json.dumps(asdict(site), allow_nan=False))) == site
     for page in PAGES:
         json.dumps(try_out([site], None, page), allow_nan=False)

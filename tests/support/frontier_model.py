@@ -128,7 +128,7 @@ class ModelFrontier:
 
     def _gap(self, host):
         asked = [it.crawl_delay for name, it in self.origins.items() if host_of(name) == host]
-        return max([self.limits.delay, *(asked if self.limits.robots else ())])
+        return max([self.limits.delay_of(host), *(asked if self.limits.robots else ())])
 
     def _turn(self, url):
         """Return the host to ask, its open leases, and the seconds until it may be asked."""

@@ -107,7 +107,7 @@ def complete(step: Completed, bloom: BloomBits | None, is_unanswered: bool) -> O
 
 def limits_json(limits: Limits) -> str:
     values = {field.name: getattr(limits, field.name) for field in fields(limits)}
-    values["lane_pages"] = dict(limits.lane_pages)
+    values |= {"lane_pages": dict(limits.lane_pages), "delays": dict(limits.delays)}
     return json.dumps(present(**values), allow_nan=False)
 
 

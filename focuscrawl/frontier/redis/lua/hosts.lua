@@ -22,15 +22,28 @@ local function wake_origin(origin)
   for _, id in pairs(origin.queues) do set_wake(id, 0) end
 end
 
+-- The same as `Limits.delay_of`.
+local function delay_of(name)
+  local delays = limits.delays
+  if not delays or not next(delays) then return limits.delay end
+  local delay = math.max(delays[(name:gsub('^www%.', ''))] or -1, delays['*'] or -1)
+  while name do
+    delay = math.max(delay, delays['*.' .. name] or -1)
+    name = name:match('%.(.*)')
+  end
+  return delay < 0 and limits.delay or delay
+end
+
 -- What an origin's next request would be, when it may go, and how many could go together.
 local function turn_of(name)
   local origin = origins.get(name)
-  local turn = {host = origin.host, gap = limits.delay}
+  local turn = {host = origin.host}
   if limits.robots and origin.robots_until <= now then
     turn.robots_url = origin.robots_url or name .. '/robots.txt'
     turn.host = origin.robots_host or origin.host
   end
   local host = hosts.get(turn.host)
+  turn.gap = delay_of(turn.host)
   if limits.robots then
     for _, delay in pairs(host.delays) do turn.gap = math.max(turn.gap, delay) end
   end

@@ -1,0 +1,42 @@
+"""Adds a site file's headers and cookies to the requests for that site, and to no others."""
+
+import os
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from focuscrawl.errors import CrawlError
+from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.runtime.crawl import Crawl
+
+
+class SiteMiddleware:
+    """It comes after Scrapy's cookie middleware, which replaces any Cookie header.
+
+    A redirect is a new request from the frontier, so nothing is carried to another host.
+    """
+
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(Crawl.of(crawler))
+
+    def process_request(self, request: Request) -> None:
+        try:
+            headers = self._crawl.plan.sites.headers(request.url, os.environ)
+        except CrawlError as error:  # a site was added while the crawl ran
+            self._crawl.fail(error)
+            raise TroubleError(Kind.POSTPONED, "the crawl is stopping") from None
+        for name, value in headers.items():
+            if name.lower() == "cookie":
+                value = _merged(value, (request.headers.get(name) or b"").decode(errors="replace"))
+            request.headers[name] = value
+
+
+def _merged(stated: str, received: str) -> str:
+    """A cookie that the site has set since takes the place of the stated one, as in a browser."""
+    pairs = (pair.strip() for pair in f"{stated};{received}".split(";"))
+    return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())
