@@ -24,6 +24,7 @@ EVIDENCE = np.dtype(
         ("neighbours", "<f4"),
         ("in_menu", "<f4"),
         ("noise", "<f4"),
+        ("closeness", "<f4"),
         # The highest of any sighting
         ("guess", "<f4"),
         ("anchor", "<f4"),
@@ -36,6 +37,7 @@ EVIDENCE = np.dtype(
         ("parents", "<u4", PARENTS),
         ("blocks", "<u4", PARENTS),
         ("host", "<u4"),
+        ("folder", "<u4"),
     ]
 )
 Evidence = NDArray[Any]
@@ -78,6 +80,7 @@ def pool(evidence: Evidence, at: Slots, sighting: Sighting) -> None:
     evidence["neighbours"] += _neighbours(sighting)[at]
     evidence["in_menu"] += sighting.in_menu[at]
     evidence["noise"] += noise
+    evidence["closeness"] += worth * np.asarray(links.closeness)[at]
 
 
 def keyword_scores(sighting: Sighting) -> Floats:

@@ -31,6 +31,9 @@ FEATURES = {
     "parent_yield": (0.2, "how its parents' other links did"),
     "block_yield": (0.2, "how its siblings did"),
     "host_yield": (0.2, "how its host has done"),
+    "folder_yield": (0.3, "how its folder has done"),
+    "word_yield": (0.4, "how links with the same words did"),
+    "closeness": (0.2, "an anchor that good pages dwell on"),
     "tunnel": (0.05, "a good page a few links back"),
     "menu": (-0.05, "standing in menus across the site"),
     "meaning": (0.3, "the meaning of its anchor"),
@@ -52,6 +55,7 @@ class LinkModel:
         self._gram = RIDGE * np.eye(len(FEATURES))
         self._moment = RIDGE * _PRIOR
         self.mean_worth = 0.0
+        self._lessons = 0
         self._solve()
 
     def fetched_worths(self, urls: Slots) -> Floats:
@@ -61,7 +65,8 @@ class LinkModel:
     def learn(self, url: int, worth: float, evidence: Evidence, sighting: Sighting | None) -> None:
         """Take a fetched page as a lesson. `evidence` is its one record."""
         self._worths[url] = worth + 1
-        self.mean_worth += 0.02 * (worth - self.mean_worth)
+        self._lessons += 1
+        self.mean_worth += max(0.02, 1 / self._lessons) * (worth - self.mean_worth)
         if not evidence["seen"][0]:  # a seed
             return
         if sighting is not None:
@@ -74,7 +79,8 @@ class LinkModel:
         self._solve()
         (record,) = evidence
         surprise = worth - record["parent"] / (record["seen"] + 0.5)
-        self._yields.add(np.hstack([record["parents"], record["blocks"], record["host"]]), surprise)
+        self._yields.add(_kin(record), surprise)
+        self._yields.add(_kind(record), worth)
 
     def correct(self, url: int, worth: float, evidence: Evidence, weight: float) -> None:
         """Replace what a page taught, now that it has been judged again."""
@@ -89,8 +95,7 @@ class LinkModel:
             self._moment += change * self.features(evidence)[0]
             self._solve()
             (record,) = evidence
-            slots = np.hstack([record["parents"], record["blocks"], record["host"]])
-            self._yields.add(slots, change, 0)
+            self._yields.add(np.hstack([_kin(record), _kind(record)]), change, 0)
 
     def _solve(self) -> None:
         self._doubt = np.linalg.inv(self._gram)
@@ -108,7 +113,8 @@ class LinkModel:
     def features(self, evidence: Evidence) -> Floats:
         seen = np.maximum(evidence["seen"], 1)
         words, base = evidence["words"], self._pages.base
-        novelty = self._pages.novelty(words) * (words > 0)
+        said, usual = words > 0, self.mean_worth
+        novelty = self._pages.novelty(words) * said
         lifts = self._pages.words.lift(words, base, 2) / (1 - base)
         parents = evidence["parent"] / (seen + PARENT_SHRINK)
         remembered = np.minimum(seen, evidence["parents"].shape[1])
@@ -123,7 +129,10 @@ class LinkModel:
             "neighbours": evidence["neighbours"] / seen,
             "parent_yield": self._yields.lift(evidence["parents"], 0, 1).sum(1) / remembered,
             "block_yield": self._yields.lift(evidence["blocks"], 0, 1).sum(1) / remembered,
-            "host_yield": self._yields.lift(evidence["host"], 0, 5),
+            "host_yield": self._yields.lift(evidence["host"], usual, 3),
+            "folder_yield": self._yields.lift(evidence["folder"], usual, 2),
+            "word_yield": self._yields.lift(words, usual, 1.5).sum(1) / np.maximum(said.sum(1), 1),
+            "closeness": evidence["closeness"] / seen,
             "tunnel": evidence["tunnel"],
             "menu": evidence["in_menu"] / (evidence["in_menu"] + 3),
             "meaning": evidence["meaning"],
@@ -155,3 +164,13 @@ class LinkModel:
         self._worths[arrays["fetched"].astype(np.intp)] = arrays["worths"]
         self._yields.unpack("yields", arrays)
         self._solve()
+
+
+def _kin(record: Evidence) -> Slots:
+    """The slots that learn how far a page beat the pages that link to it."""
+    return np.concatenate([record["parents"], record["blocks"]])
+
+
+def _kind(record: Evidence) -> Slots:
+    """The slots that learn what a page was worth."""
+    return np.array([record["host"], record["folder"], *record["words"]])

@@ -15,6 +15,7 @@ import numpy as np
 from focuscrawl.frontier.contract import Score, State
 from focuscrawl.learn.evidence import EVIDENCE, Evidence, Sighting, pool
 from focuscrawl.ledger.learner import Pupil
+from focuscrawl.links.address import folder_of
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import host_of, url_key
 from focuscrawl.topics.relevance import Reading, slot
@@ -84,6 +85,7 @@ class Ranker:
         for row, url in enumerate(linked):
             if url.records is None:
                 evidence["host"][row] = slot(host_of(url.url))
+                evidence["folder"][row] = slot(folder_of(url.url))
 
         at = np.array([positions[url.key] for url in linked], np.intp)
         in_menu = np.array([not link.in_main_text for link in page.links], "f4")

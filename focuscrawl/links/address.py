@@ -20,6 +20,6 @@ def address_text(url: str) -> str:
 def folder_of(url: str) -> str:
     """Return what a URL shares with its siblings: its directory, or the script that serves it."""
     path, _, query = url.partition("?")
-    return (
-        f"{path}?{query.partition('=')[0]}" if "=" in query else path.rstrip("/").rpartition("/")[0]
-    )
+    if "=" in query:
+        return f"{path}?{query.partition('=')[0]}=*"
+    return f"{path.rstrip('/').rpartition('/')[0]}/*"

@@ -1,0 +1,102 @@
+"""Harvest rates in an offline replay of the product's own scoring.
+
+python benchmarks/replay.py PACK TOPICS... [--web sparse] [--without FEATURE] [--plot FILE]
+"""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+from crawling import Crawl, Pace, Web
+from packs import Pack, Task, parser_for, url_of
+from sparse_web import BUDGET, SparseWeb
+
+from focuscrawl.learn import link_model
+from focuscrawl.topics.reading import Reader
+
+Course = tuple[Web, Task, int]  # with its page budget
+
+
+def pack_courses(pack: Pack, tasks: Sequence[Task], hosts: int, paths: bool) -> Iterator[Course]:
+    """Spread the pages over `hosts`, at their original paths if `paths` is set."""
+    readings = pack.readings([task.topic for task in tasks])
+    moved = {
+        url_of(name): f"http://h{zlib.crc32(name.encode()) % hosts}.test/"
+        + (f"{original.strip('/')}?{number}" if paths else f"p/{number}")
+        for number, (name, _, original) in enumerate(pack.rows)
+    }
+    sources = {new: old for old, new in moved.items()}
+
+    def web(url: str):
+        page = pack.pages[sources[url]]
+        links = tuple(link._replace(url=moved[link.url]) for link in page.links)
+        return replace(page, url=url, links=links), readings[sources[url]]
+
+    for task in tasks:
+        topic = replace(task.topic, seeds=tuple(moved[url] for url in task.topic.seeds))
+        yield web, Task(topic, frozenset(moved[url] for url in task.wanted)), len(task.wanted)
+
+
+def sparse_courses(pack: Pack, tasks: Sequence[Task]) -> Iterator[Course]:
+    for task in tasks:
+        site, reader = SparseWeb(pack.pages, task), Reader([task.topic])
+
+        def web(url: str, site: SparseWeb = site, reader: Reader = reader):
+            return site.page(url), reader.read(site.page(url), links=True)
+
+        yield web, site.task, BUDGET
+
+
+def hits(course: Course, strategy: str, pace: Pace, order: int) -> list[bool]:
+    """Whether each fetch of the budget was on topic."""
+    web, task, budget = course
+    fetched = Crawl(web, task.topic, strategy, pace).run(budget, order)
+    return [url in task.wanted for url in fetched] + [False] * (budget - len(fetched))
+
+
+def leave_out(names: Sequence[str]) -> None:
+    """Blank some of the link model's features."""
+    features = link_model.LinkModel.features
+    kept = [name not in names for name in link_model.FEATURES]
+    link_model.LinkModel.features = lambda model, evidence: features(model, evidence) * kept
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--web", choices=["pack", "paths", "sparse"], default="pack")
+    parser.add_argument("--strategy", nargs="+", default=["learned"])
+    parser.add_argument("--hosts", type=int, default=1)
+    parser.add_argument("--delay", type=float, default=0, help="one download at a time per host")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--without", nargs="+", default=[], choices=link_model.FEATURES)
+    parser.add_argument("--plot", type=Path, help="an SVG file to write")
+    args = parser.parse_args()
+    leave_out(args.without)
+    groups = {file: args.pack.tasks(file) for file in args.topics}
+    tasks = [task for group in groups.values() for task in group]
+    if args.web == "sparse":
+        courses = list(sparse_courses(args.pack, tasks))
+    else:
+        courses = list(pack_courses(args.pack, tasks, args.hosts, args.web == "paths"))
+    pace = Pace(args.delay, 1) if args.delay else Pace()
+    curves = {}
+    for strategy in args.strategy:
+        runs = {
+            course[1].topic.name: [hits(course, strategy, pace, n) for n in range(args.runs)]
+            for course in courses
+        }
+        for file, group in groups.items():
+            rates = {task.topic.name: mean(map(mean, runs[task.topic.name])) for task in group}
+            each = ", ".join(f"{name} {rate:.2f}" for name, rate in rates.items())
+            print(f"{strategy} on {file.name}: {mean(rates.values()):.3f} ({each})", flush=True)
+        curves[strategy] = [run for some in runs.values() for run in some]
+    if args.plot:
+        from plot import harvest_plot
+
+        args.plot.write_text(harvest_plot(args.pack.name, curves), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
