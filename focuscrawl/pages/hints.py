@@ -53,7 +53,6 @@ _WORD = re.compile("[a-z]+")
 _HUMP = re.compile("(?=[A-Z][a-z])")
 
 _NAMING = re.compile(r' (class|id|role|itemprop)="([^"]*)')
-_HIDDEN_STYLE = re.compile(r' style="[^"]*?(?:display: *none|visibility: *hidden)', re.IGNORECASE)
 _HIDDEN_CLASSES = _words(
     "hidden hide sr-only screen-reader-text visually-hidden visuallyhidden headerlink"
 )
@@ -90,7 +89,8 @@ def _is_subject(element: str, identifier: str, hint: Hint) -> bool:
 
 
 def _is_hidden(tag: str) -> bool:
-    return ' hidden="' in tag or (' style="' in tag and _HIDDEN_STYLE.search(tag) is not None)
+    style = tag.partition(' style="')[2].partition('"')[0].lower().replace(" ", "")
+    return ' hidden="' in tag or "display:none" in style or "visibility:hidden" in style
 
 
 @lru_cache(maxsize=4096)
@@ -102,7 +102,7 @@ def _hides_inline(classes: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hint_of_all(names: str) -> Hint:
-    return max(map(_hint_of, names.split()), default=Hint.NONE)
+    return max(map(_hint_of, names.split() or [""]))
 
 
 @lru_cache(maxsize=8192)

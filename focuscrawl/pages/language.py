@@ -35,7 +35,8 @@ def detect_language(text: str, declared: str = "") -> str | None:
     hint = tag[1] if (tag := _TAG.match(declared.lower())) else None
     if len(text) > 3 * _SAMPLE:
         text = " ".join(text[n * len(text) // 3 :][:_SAMPLE] for n in range(3))
-    if text.isascii() and hint not in _CJK and text.count(" the ") > max(len(text) / 150, 5):
+    is_latin = len(text.encode(errors="replace")) - len(text) <= len(text) / 25
+    if is_latin and hint not in _CJK and text.count(" the ") > max(len(text) / 150, 5):
         return "en"
     words = [word for word in text.lower().split() if word.isalpha() and word[0] < "\u3000"]
     english = sum(map(_ENGLISH.__contains__, words))

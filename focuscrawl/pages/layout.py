@@ -19,10 +19,11 @@ _ANCHOR = re.compile("[ah][^aAh]*")
 _INLINE = ".xmletfiv"
 _ANCHOR_WITH_BLOCKS = re.compile(f"a[{_INLINE}]*+[^aAh]+")
 _HIDDEN = re.compile("[xhv]")
-_DATA_ROW = re.compile(r"r[^r0-5p\]R]*+R")
+_DATA_ROWS = re.compile(r"r[^r0-5p\]R]*+R(?:r[^r0-5p\]R]*+R)*+")
 # A block with no other inside it, or else any one tag that ends a line.
 _BOUNDARY = re.compile(rf"[0-5bdcrp](?:[{_INLINE}aAh]*+[\]DCRP])?|[\]DCRP|]")
 _GAPS = dict.fromkeys(f"{_INLINE}aAh", "") | dict.fromkeys("012345bdcrp]DCRP|", " ")
+_WITHIN_ROW = str.maketrans(dict.fromkeys(_GAPS.keys() - "rR", "."))
 _HINTS = {str(hint.value): hint for hint in Hint}
 _MAX_ROW_LENGTH = 600  # a longer table row is page layout, and not data
 
@@ -84,20 +85,27 @@ def _lay_out(markup: Markup, letters: str, texts: list[str]) -> Layout:
     anchors = [anchor.span() for anchor in _ANCHOR.finditer(letters)]
     layout = Layout(markup.tags, texts, [], [], anchors, letters)
 
-    def keep_words_apart(run: re.Match[str]) -> None:
-        start, end = run.span()
-        texts[start:end] = map(add, map(_GAPS.__getitem__, run[0]), texts[start:end])
+    def keep_words_apart(start: int, end: int) -> None:
+        texts[start:end] = map(add, map(_GAPS.__getitem__, letters[start:end]), texts[start:end])
 
-    def as_one_line(row: re.Match[str]) -> str:
-        start, end = row.span()
-        if len("".join(texts[start:end])) > _MAX_ROW_LENGTH:
-            return row[0]
-        keep_words_apart(row)
-        return "r" + "." * (end - start - 2) + "R"
+    def a_line_each(rows: re.Match[str]) -> str:
+        start, end = rows.span()
+        if len("".join(texts[start:end])) <= _MAX_ROW_LENGTH:
+            keep_words_apart(start, end)
+            return rows[0].translate(_WITHIN_ROW)
+        done = []
+        for row in rows[0].split("R")[:-1]:
+            end = start + len(row) + 1
+            is_data = len("".join(texts[start:end])) <= _MAX_ROW_LENGTH
+            if is_data:
+                keep_words_apart(start, end)
+            done.append("r".ljust(len(row), ".") if is_data else row)
+            start = end
+        return "R".join([*done, ""])
 
     for card in _ANCHOR_WITH_BLOCKS.finditer(letters):
-        keep_words_apart(card)
-    _fill(layout, _DATA_ROW.sub(as_one_line, letters))
+        keep_words_apart(*card.span())
+    _fill(layout, _DATA_ROWS.sub(a_line_each, letters))
     return layout
 
 
@@ -132,7 +140,10 @@ def _fill(layout: Layout, letters: str) -> None:
 
     def add_line(raw: str, block: int, start: int, end: int) -> None:
         text, escapes = (unescape(raw), 4 * raw.count("&")) if "&" in raw else (raw, 0)
-        text = preformatted(text) if in_pre or letters[block] == "p" else one_line(text)
+        if in_pre or letters[block] == "p":
+            text = preformatted(text)
+        elif "  " in (text := text.strip()) or not text.isprintable():
+            text = one_line(text)
         if text:
             linked = sum(anchor_lengths[start:end]) / (len(text) + escapes)
             lines.append(Line(text, linked if linked < 1 else 1.0, block, start, end))

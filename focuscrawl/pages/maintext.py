@@ -8,8 +8,10 @@
 Sizes are in bytes of UTF-8, which weighs a Han character at about its worth in letters.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, compress
+from operator import attrgetter
 from typing import NamedTuple
 
 from focuscrawl.pages.furniture import without_furniture
@@ -29,6 +31,7 @@ _INTRODUCTION = 400
 _BONUS = {Hint.BODY: 1.4, Hint.CONTENT: 1.03}
 _PARTS = frozenset(("p", "pre", "table", "tr", "ul", "ol", "li", "dl", "dd", "blockquote"))
 _FLOW = frozenset(("p", "pre", "h2", "h3", "h4", "h5", "h6"))
+_CLOSE = attrgetter("close")
 _FRONT = 10  # lines between a headline and its text
 _MAX_GROWTH = 12  # levels
 
@@ -92,7 +95,10 @@ def _best_box(layout: Layout, worth: list[float], headline: int | None) -> Box |
     ]
 
     def score(box: Box) -> float:
-        gain, loss = gains[box.end] - gains[box.first], losses[box.end] - losses[box.first]
+        gain = gains[box.end] - gains[box.first]
+        if not gain:
+            return 0.0
+        loss = losses[box.end] - losses[box.first]
         total = gain * (gain / (gain + loss + 1)) ** _PURITY * _BONUS.get(box.hint, 1.0)
         if headline is None:
             return total
@@ -137,13 +143,14 @@ def _grown(
 
 def _ancestors(layout: Layout, box: Box) -> Iterator[tuple[Box, list[Box]]]:
     """Yield the boxes around one, from the inside out, each with the boxes directly in it."""
-    unclaimed: list[Box] = []
-    for outer in layout.boxes:
-        children = []
-        while unclaimed and unclaimed[-1].position > outer.position:
-            children.append(unclaimed.pop())
-        unclaimed.append(outer)
+    boxes = layout.boxes
+    for n, outer in enumerate(boxes):
         if outer.position < box.position and box.end <= outer.end:
+            children = []
+            # Boxes are in the order in which they close, so what is inside a child is skipped.
+            while n and (child := boxes[n - 1]).position > outer.position:
+                children.append(child)
+                n = bisect_right(boxes, child.position, hi=n - 1, key=_CLOSE)
             yield outer, children
 
 

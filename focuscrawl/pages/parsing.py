@@ -14,13 +14,8 @@ from typing import NamedTuple
 from resiliparse.parse.html import HTMLTree
 
 from focuscrawl.pages.guards import defuse
-from focuscrawl.pages.limits import (
-    MAX_CARRIED_DEPTH,
-    MAX_MARKUP,
-    MAX_SCRIPT_LENGTH,
-    MAX_TAGS,
-    TAGS_PER_SLICE,
-)
+from focuscrawl.pages.limits import MAX_CARRIED_DEPTH, MAX_MARKUP, MAX_TAGS, TAGS_PER_SLICE
+from focuscrawl.pages.thinning import without_code, without_styling
 
 # Comments, and the elements whose content is not markup. The end of the page ends them too.
 _NOT_MARKUP = re.compile(
@@ -28,10 +23,7 @@ _NOT_MARKUP = re.compile(
     r"|((script|style|iframe|noframes|noembed|xmp|plaintext)(?: [^>]*+)?)>"
     r"((?:[^<]++|<(?!/\2>))*+)[^>]*+)>?"
 )
-_CODE = re.compile(r"<(script|style)(?: [^<>]*+)?>")
 _TAG = re.compile(r"<([^>]*)>?")
-# A syntax highlighter's token. Such spans mean nothing here, and are most of the tags of a manual.
-_HIGHLIGHT = re.compile(r'<span(?<![<&]<span) class="[a-z0-9]{1,3}">([^<]*+)(?<!&)</span>')
 _END_TAG = re.compile(r"</([^>]+)>")
 _CUT = "<!--focuscrawl:cut-->"
 
@@ -45,8 +37,8 @@ class Markup(NamedTuple):
 
 def parse(html: str) -> Markup:
     """Parse any text at all, in time that is linear in its length."""
-    html, scripts = _without_code(html)
-    html = "".join(_HIGHLIGHT.split(html))
+    html, scripts = without_code(html)
+    html = without_styling(html)
     count = html.count("<")
     html = defuse(html, count)
     page = _serialised(html) if count <= TAGS_PER_SLICE else "".join(_in_slices(html))
@@ -66,29 +58,6 @@ def parse(html: str) -> Markup:
         # A `<` in the name of a tag or an attribute has upset the quick way.
         tokens = _TAG.split(page)
     return Markup(tokens[1::2], tokens[2::2], scripts, complete)
-
-
-def _without_code(html: str) -> tuple[str, list[tuple[str, str]]]:
-    """Empty the long scripts and styles, which are half of a modern page, before anything else.
-
-    This is only a short cut, so it passes over any that might be inside a comment or a value.
-    """
-    pieces, scripts = [], []
-    done = position = 0
-    while start := _CODE.search(html, position):
-        position = html.find(f"</{start[1]}", start.end())
-        if position < 0:
-            break
-        if position - start.end() <= MAX_SCRIPT_LENGTH:
-            continue
-        code = html[start.end() : position]
-        after_tag = html[max(start.start() - 80, 0) : start.start()].rstrip().endswith(">")
-        if after_tag and "-->" not in code and "</S" not in code:
-            pieces.append(html[done : start.end()])
-            done = position
-            if "ld+json" in start[0]:
-                scripts.append(('script type="application/ld+json"', code))
-    return "".join([*pieces, html[done:]]), scripts
 
 
 def _serialised(html: str) -> str:

@@ -19,6 +19,7 @@ _ASSIGNMENT = re.compile(
     rf"(?:{_LITERAL}|(?P<variable>[\w$]++)(?=\s*+(?:[;)}}]|$)))",
     re.MULTILINE,
 )
+_MOVES = re.compile(r"location(?:\.(?:href|replace|assign))?\s*+[=(/]")
 _VARIABLE = re.compile(rf"\b(?:var|let|const)\s++(?P<name>[\w$]++)\s*+=\s*+{_LITERAL}")
 _OPENING = re.compile(rf"\bopen\(\s*+{_LITERAL}")
 _OWNER = re.compile(r"(?:\b(?:var|let|const)\s+|([\w$]+)\.)$")
@@ -41,7 +42,7 @@ def find_redirects(markup: Markup, layout: Layout) -> list[Redirect]:
         tag = layout.tags[position]
         if "http-equiv" in tag and attribute(tag, "http-equiv").strip().lower() == "refresh":
             found += _refresh(position, attribute(tag, "content"), layout)
-    scripts = [code for tag, code in markup.scripts if "location" in code and is_program(tag)]
+    scripts = [code for tag, code in markup.scripts if _MOVES.search(code) and is_program(tag)]
     if (body := layout.letters.find("b")) >= 0:
         scripts.append(attribute(layout.tags[body], "onload"))
     for script in scripts:

@@ -54,13 +54,13 @@ class _Letters(dict[str, str]):
         if letter == "a":
             if ' href="' not in tag:
                 letter = "."
-            elif hides_inline(tag):
+            elif tag.count('"') > 2 and hides_inline(tag):
                 letter = "h"
         elif letter in "0dcr":
             if hint := block_hint(name, attributes and tag):
                 letter = "012345"[hint]
         elif letter == "x":
-            letter = "x" if name in HIDDEN_ELEMENTS or hides_inline(tag) else "."
+            letter = "x" if name in HIDDEN_ELEMENTS or (attributes and hides_inline(tag)) else "."
         elif letter == "l" and not _TELLING_LINK.search(tag.lower()):
             letter = "."
         if len(tag) <= _MAX_REMEMBERED_LENGTH:

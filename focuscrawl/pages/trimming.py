@@ -15,7 +15,8 @@ _BYLINE = re.compile(
     re.IGNORECASE,
 )
 _NOTICE = re.compile(
-    r"\W*+(?:(?:advertisement|sponsored|share(?: this\b.*)?|loading\W*|image \d+ of \d+"
+    r"\W*+(?=ad|s[hp]|lo|im|re|ta|ph|[^a-z])"  # a quick way out for nearly every line
+    r"(?:(?:advertisement|sponsored|share(?: this\b.*)?|loading\W*|image \d+ of \d+"
     r"|广告|分享到?\W*)$"
     r"|(?:read more|read also|also read|related(?: \w+)?|tags|(?:image|photo) (?:credit|source)"
     r"|责任编辑|责编|编辑|免责声明|特别声明|上一篇|下一篇|相关阅读)\s?[:：])",

@@ -56,11 +56,11 @@ class Resolver:
     def resolve(self, href: str) -> str | None:
         """Like `normalize`, but with the query in the page's encoding, and None if too long."""
         href, mark, _ = href.partition("#")
+        if ":" in href and _PLAIN_URL.fullmatch(href):
+            return href if len(href) <= MAX_URL_LENGTH else None
         if self._base and _PLAIN_PATH.fullmatch(href):
             url = (self._origin if href[0] == "/" else self._folder) + href
             return url if len(url) <= MAX_URL_LENGTH else None
-        if _PLAIN_URL.fullmatch(href):
-            return href if len(href) <= MAX_URL_LENGTH else None
         if self._base and href.startswith("../"):
             rest, folder = href, self._folder
             while rest.startswith("../") and len(folder) > len(self._origin) + 1:
