@@ -17,6 +17,7 @@ from redis import Redis, RedisError
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.codec import decode_report
 from focuscrawl.cluster.crew import Crew
+from focuscrawl.cluster.foresight import links_to_media
 from focuscrawl.cluster.load import LoadMeter, load_table
 from focuscrawl.cluster.publisher import Publisher
 from focuscrawl.cluster.start_urls import StartUrls, seeds_in
@@ -169,6 +170,8 @@ class ControlDesk:
         self._meter.pages += report.record is not None
         if row := self._ledger.mirror(*report):
             self._arrivals.append(row)
+        # Even with --attachments off, since the worker may not have heard of that yet.
+        self._ledger.add(links_to_media(report.outcome, report.record))
 
     def _take_seeds(self) -> bool:
         self._seeds_at = time.monotonic() + _SEEDS_EVERY

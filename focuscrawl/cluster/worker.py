@@ -13,6 +13,7 @@ from redis import Redis, RedisError
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.board import Board, WarningTrap
 from focuscrawl.cluster.codec import Report, decode_plan, encode_report
+from focuscrawl.cluster.foresight import links_to_media, may_be_archived
 from focuscrawl.cluster.lessons import Lessons
 from focuscrawl.cluster.load import LoadMeter, node_name
 from focuscrawl.config.given import Given
@@ -118,11 +119,14 @@ class WorkerDesk:
         kept = record is not None and record.kept
         if record is not None:
             self._rows[lease.token] = new_row(record, cursor=None) if kept else None
-            if not record.belongs_in(self.plan.options.archive):
+            if not may_be_archived(record, self.plan.options.archive):
                 record = replace(record, capture=None)
         is_news = outcome.state is not State.QUEUED or (release and release.problem)
         payload = encode_report(Report(lease, outcome, release, record)) if is_news else None
-        scoped = replace(outcome, links=self.plan.scoped(outcome.links))
+        links = outcome.links
+        if self.plan.options.attachments and (left := set(links_to_media(outcome, record))):
+            links = tuple(link for link in links if link not in left)  # for the control node
+        scoped = replace(outcome, links=self.plan.scoped(links))
         return steps.Completed(lease, scoped, payload, kept)
 
     def _exchange(self, leasing: bool) -> Turn:
