@@ -1,5 +1,6 @@
 """Find the lines that the markup itself sets apart from the content: menus, sidebars, comments."""
 
+import re
 from itertools import accumulate, compress
 from operator import mul
 
@@ -12,6 +13,7 @@ _MOST = {Hint.FURNITURE: 0.6, Hint.HIDDEN: 0.8}
 _SMALL = 400  # a lighter box is no wrapper, unless the rest of the page is next to nothing
 _NOTHING = 6
 _ARTICLE = 100  # the least weight that comments can be comments on
+_OPENING_POST = re.compile(r't(?:opic|hread)[-_]?(?:content|body|text)[" ]')
 
 
 def without_furniture(layout: Layout, weights: list[float], headline: int | None) -> list[bool]:
@@ -56,6 +58,8 @@ def _without_comments(layout: Layout, weights: list[float], headline: int | None
             _drop(kept, box)
             reached = box.first
     if reached < len(kept):
+        if any(_OPENING_POST.search(layout.tags[box.position]) for box in layout.boxes):
+            return [True] * len(kept)
         start = 0 if headline is None else headline + 1
         rest = sum(weight for weight in compress(weights[start:], kept[start:]) if weight > 15)
         opening = sum(weight for weight in weights[start:reached] if weight > 15)

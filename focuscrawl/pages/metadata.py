@@ -88,4 +88,5 @@ def _is_own_part(text: str, title: str) -> bool:
         return False
     if after and not _SEPARATOR.match(text[-1] + after, 1):
         return False
-    return len(text) >= max(map(len, _SEPARATOR.split(f"{before}|{after}")))
+    others = [*_SEPARATOR.split(before + text[0]), *_SEPARATOR.split(text[-1] + after)]
+    return len(text) >= max(map(len, others))

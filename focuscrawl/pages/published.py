@@ -17,7 +17,7 @@ _META_NAMES = """article:published_time datepublished og:published_time og:artic
 _VAGUE_META_NAMES = ("dc.date", "dcterms.date", "dcterms.created", "date")
 _JSON_LD = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
 
-_YEAR = re.compile(r"19\d\d|20\d\d|２０\d\d|〇.{1,2}年|○.{1,2}年|零.{1,2}年|民[國国]")
+_YEAR = re.compile(r"19\d\d|20\d\d|２０\d\d|二[〇○零]..年|一九..年|民[國国]")
 _LABEL = re.compile(
     r"(?:(?:[发發][布佈表稿帖文]|刊登|公开)(?:时间|時間|日期|于|於)"
     r"|\b(?:published|posted|publication date)\b(?: on| at| date)?)[\s:：]*",
@@ -28,6 +28,7 @@ _BYLINE = re.compile(
 )
 _OTHER_DATE = re.compile(
     r"updat|modif|edited|revised|retrieved|deadline|expire|©|born|died|starts|until"
+    r"|joined|join date|registered|member since|last (?:seen|visit|active)|加入|最后登录"
     r"|更新|修改|修订|截止|今天|今日|注册|生效|施行|活动|会议|举办|出生|报名|考试|开始|至|预计|恢复",
     re.IGNORECASE,
 )

@@ -116,6 +116,18 @@ def test_utf8_survives_any_label(text, label):
     assert decode(text.encode(), f"text/html; charset={label}") == (text, "utf-8")
 
 
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.sampled_from([(SIMPLIFIED, "gbk"), (TRADITIONAL, "big5"), (SIMPLIFIED, "utf-16")]),
+    st.sampled_from([None, "utf-8", "iso-8859-1", "nonsense", "right"]),
+    st.data(),
+)
+def test_a_sentence_of_chinese_survives_a_missing_or_wrong_label(written, label, data):
+    characters, codec = written
+    text = "".join(data.draw(st.permutations(characters)))
+    assert text in decode(page(text, codec, codec if label == "right" else label))[0]
+
+
 @needs_shared
 def test_the_html5lib_encoding_suite():
     results = []

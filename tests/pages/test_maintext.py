@@ -124,6 +124,7 @@ def test_highlighted_code_reads_as_it_is_shown():
     [
         ("<div class=question><div class=post-body>{}</div></div>", "<div class=answer>{}</div>"),
         ("<div class=topic_content>{}</div>", "<div><div class=reply_content>{}</div></div>"),
+        ("<div class=topic-body>{}</div>", "<div class='comment-item reply-item'>{}</div>"),
     ],
 )
 def test_replies_that_stand_apart_from_the_opening_post_are_kept(opening, reply, longest):
@@ -132,3 +133,10 @@ def test_replies_that_stand_apart_from_the_opening_post_are_kept(opening, reply,
     first, *others = (f"<p>{post}</p><p>Thanks.</p>" for post in posts)
     html = f"<div>{opening.format(first)}<div>{''.join(map(reply.format, others))}</div></div>"
     assert set(posts) <= set(lines(f"{MENU}<h1>The mill</h1>{html}{FOOTER}"))
+
+
+def test_styling_is_unwrapped_unless_it_hides():
+    html = "<p>A <em>b</em> <code class='x'>c</code> <<em>d</em>"
+    assert lines(f'{html}<span class="icon sr-only">no</span><code class="py func">!</code>') == [
+        "A b c <d!"
+    ]
