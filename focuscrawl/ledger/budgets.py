@@ -7,19 +7,21 @@ from collections.abc import Iterable
 
 from focuscrawl.frontier.contract import Candidate, Lease, State
 from focuscrawl.frontier.sqlite import SqliteFrontier
-from focuscrawl.ledger.holds import Holds
+from focuscrawl.ledger.holds import Holds, excused, remember, requeued, take_held
 from focuscrawl.links import traps
 from focuscrawl.links.domains import domain_of
-from focuscrawl.links.lanes import SPECIAL
 from focuscrawl.links.traps import Content
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.novelty import ENOUGH, Novelty
 from focuscrawl.pages.urls import host_of, origin_of, url_key
+from focuscrawl.store.folder import read_meta
+from focuscrawl.store.pages import find_page
 from focuscrawl.store.visits import parent_of
 
 logger = logging.getLogger(__name__)
 
 _LET_GO = 50  # held URLs, for each payment into their budget
+_GROWN = "its budget has grown"
 
 
 class Budgets:
@@ -37,8 +39,7 @@ class Budgets:
         same_text = self._novelty.has_seen(site, page.title, page.text)
         if not same_text and self._novelty.is_new(site, page):
             return Content.NEW if on_topic else Content.OFF_TOPIC
-        # Relative links lead somewhere else from each address, but they end alike.
-        ends = tuple(link.url.rstrip("/").rpartition("/")[2] for link in page.links)
+        ends = tuple(traps.end_of(link.url) for link in page.links)
         if self._novelty.has_seen(site, page.title, page.text, ends):
             return Content.SAME_PAGE
         is_long = len(page.text.encode()) >= ENOUGH
@@ -51,7 +52,7 @@ class Budgets:
         parent = found[1] if found else None
         before = parent.stale if parent else 0
         run = before + 1 if content.is_stale else 0
-        cost = traps.cost_of(url, content, run)
+        cost = traps.cost_of(url, content, before)
         if content is Content.OFF_TOPIC and is_seed_host:
             cost = 0.0
         pages = [self._book(name, cost, 1) for name in names]
@@ -85,11 +86,21 @@ class Budgets:
         """Remember a URL that a worker has turned away. Its budget may have grown meanwhile."""
         query = "SELECT 1 FROM budgets WHERE name = ? AND balance <= 0"
         names = traps.budgets_of(lease.url)
-        spent = next((name for name in names if self._db.execute(query, (name,)).fetchone()), None)
-        if spent is None:
-            self._reopen([lease.url])
+        spent = [name for name in names if self._db.execute(query, (name,)).fetchone()]
+        if not spent:
+            self._frontier.reopen(requeued(self._db, [lease.url], _GROWN))
+        elif names[-1] not in spent and self._has_good_parent(lease.url):
+            self._frontier.reopen(excused(self._db, lease.url, "a page with news links to it"))
         else:
-            self._hold(spent, [lease.url])
+            self._hold(spent[0], [lease.url])
+
+    def _has_good_parent(self, url: str) -> bool:
+        """Real pages can share a pattern with a trap, and nothing else would pay into it."""
+        parent = parent_of(self._db, url_key(url))
+        if parent is None or parent[1].stale:
+            return False
+        page = find_page(self._db, parent[0])
+        return page is None or page.kept  # the former is a sitemap or a feed
 
     def _book(self, name: str, cost: float, pages: int) -> int:
         """Return how many pages the budget has had."""
@@ -113,6 +124,8 @@ class Budgets:
 
     def _sweep(self, name: str) -> None:
         """Refuse a domain's URLs now, since each new host would be asked for robots.txt first."""
+        if read_meta(self._db, "options", {}).get("traps") == "off":
+            return
         rows = self._db.execute(
             f"""SELECT url, priority, depth, lane FROM origins JOIN queues USING (origin)
                 JOIN urls ON queue = queues.id AND state = {State.QUEUED}
@@ -127,26 +140,11 @@ class Budgets:
         self._hold(name, [row[0] for row in rows])
 
     def _hold(self, name: str, urls: list[str]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO held VALUES (?, ?)", [(name, u) for u in urls])
+        remember(self._db, name, urls)
         self._holding.add(name)
 
     def _let_go(self, name: str) -> None:
-        rows = self._db.execute(
-            f"""DELETE FROM held WHERE budget = ?1
-                    AND url IN (SELECT url FROM held WHERE budget = ?1 LIMIT {_LET_GO})
-                RETURNING url""",
-            (name,),
-        ).fetchall()
-        if len(rows) < _LET_GO:
+        urls = take_held(self._db, name, _LET_GO)
+        if len(urls) < _LET_GO:
             self._holding.discard(name)
-        self._reopen([url for (url,) in rows])
-
-    def _reopen(self, urls: list[str]) -> None:
-        query = f"""SELECT priority, depth, lane FROM urls JOIN queues ON queues.id = queue
-            WHERE key = ? AND state = {State.REFUSED}"""
-        rows = [(url, self._db.execute(query, (url_key(url),)).fetchone()) for url in urls]
-        self._frontier.reopen(
-            Candidate(url, row[0], row[1], "its budget has grown", row[2])
-            for url, row in rows
-            if row and row[2] not in SPECIAL
-        )
+        self._frontier.reopen(requeued(self._db, urls, _GROWN))

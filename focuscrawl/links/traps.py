@@ -21,8 +21,10 @@ _IN_A_TREE = 0.004
 _NEW_SUBDOMAIN, _CHAINED_SUBDOMAIN, _SUBDOMAIN_CHAIN = 5.0, 40.0, 3
 
 _NUMBERED = re.compile(r"[^/]*\d[^/]*")
+_TOKEN = re.compile(r"=(?=[a-zA-Z_-]*\d)[\w.%-]{8,}")
 _DATED = re.compile(
     r"(?<!\d)(?:19|2\d)\d\d(?:[-/_.][01]?\d|[01]\d[0-3]\d)(?!\d)"
+    r"|=(?:19|2\d)\d\d&\w+=[01]?\d(?!\d)|[?&](?:m|mo|mon)=[01]?\d&\w+=(?:19|2\d)\d\d(?!\d)"
     r"|calend|[?&;_](?:year|month|week|day|date)=",
     re.IGNORECASE,
 )
@@ -60,19 +62,31 @@ def allowance_of(budget: str) -> float:
     return ALLOWANCES[budget.partition(" ")[0]]
 
 
-def cost_of(url: str, content: Content, run: int) -> float:
-    """`run` counts the pages in a row with nothing new that end in this one."""
+def end_of(url: str) -> str:
+    """What stays of a link when it is relative, or carries a visitor's token or the time."""
+    return _TOKEN.sub("=", url.rstrip("/").rpartition("/")[2])
+
+
+def cost_of(url: str, content: Content, gap: int) -> float:
+    """`gap` counts the pages in a row with nothing new that led to this one."""
     if content is Content.NEW:
-        return -_EARNED
+        return -_EARNED - gap  # they were worth it after all
     if content is Content.OFF_TOPIC:
         return _OFF_TOPIC
-    if run < 2:
+    if not gap:
         return 0.0
-    if content is Content.SAME_PAGE:
+    address = url[len(origin_of(url)) :]
+    if content is Content.SAME_PAGE or _repeats_itself(address):
         return 4.0
-    if run >= _CHAIN or _DATED.search(url, len(origin_of(url))):
+    if gap + 1 >= _CHAIN or _DATED.search(address):
         return 1.0
     return 0.25 if content is Content.SAME_TEXT else _IN_A_TREE
+
+
+def _repeats_itself(address: str) -> bool:
+    """As `/help/help/help/` does. A short or numbered part may well recur in a real tree."""
+    parts = [part for part in re.split("[/?&;]", address) if len(part) > 2 and not part.isdigit()]
+    return len(parts) - len(set(parts)) >= 2
 
 
 def cost_of_subdomain(run: int) -> float:

@@ -11,6 +11,8 @@ _REMEMBERED = 60_000  # pieces, twice over
 _READ = 4_000  # characters at each end of a text
 # Small numbers end a piece, so that a date or a counter does not make a sentence new.
 _PIECE = re.compile(r"[^\d\n.。!?！？]{3,}|\d+[.,]\d+|\d{3,}")
+_SMALL_NUMBER = re.compile(r"(?<![\d:/.-])\d\d?(?![\d:/.年月日-])")  # and no part of a date
+_LEAST_FIGURES = 6
 
 
 class Novelty:
@@ -29,7 +31,10 @@ class Novelty:
         anchors = "\n".join(link.anchor for link in page.links)
         if self._new_bytes(site, _PIECE.findall(anchors)) >= ENOUGH:
             return True
-        return self._new_bytes(site, (media.url for media in page.media)) > 0
+        if self._new_bytes(site, (media.url for media in page.media)):
+            return True
+        figures = _figures(ends)
+        return len(figures) >= _LEAST_FIGURES and not self.has_seen(site, figures)
 
     def has_seen(self, *facts: object) -> bool:
         """Remember the facts, and say whether they were known."""
@@ -49,3 +54,9 @@ class Novelty:
         if len(self._recent) >= _REMEMBERED:
             self._older, self._recent = self._recent, set()
         self._recent.update(digests)
+
+
+def _figures(text: str) -> tuple[int, ...]:
+    """Return the small numbers that look like data. Those of a calendar or a pager count up."""
+    numbers = dict.fromkeys(map(int, _SMALL_NUMBER.findall(text)))
+    return tuple(n for n in numbers if n - 1 not in numbers and n + 1 not in numbers)

@@ -85,7 +85,8 @@ CREATE TABLE visits (
     memo TEXT,                  -- as in `urls`, which a Bloom filter empties
     misses INTEGER NOT NULL DEFAULT 0,  -- visits in a row that found it missing
     doubt INTEGER,              -- the digest of a suspect answer, which was held back
-    stale INTEGER NOT NULL DEFAULT 0    -- pages in a row with nothing new, on the way to here
+    stale INTEGER NOT NULL DEFAULT 0,   -- pages in a row with nothing new, on the way to here
+    wanted INTEGER NOT NULL DEFAULT 0   -- it has a schedule: it was kept, or may lead to such pages
 ) WITHOUT ROWID;
 CREATE INDEX visits_due ON visits (queued, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX visits_doubted ON visits (doubt) WHERE doubt IS NOT NULL;
@@ -101,6 +102,7 @@ CREATE TABLE budgets (
 ) WITHOUT ROWID;
 CREATE INDEX budgets_spent ON budgets (pages) WHERE balance <= 0;
 
+-- The URLs that a spent budget or a mirror has turned away, under its name.
 CREATE TABLE held (budget TEXT, url TEXT, PRIMARY KEY (budget, url)) WITHOUT ROWID;
 
 -- Which domains have linked to which hosts, as a hash of the two.
@@ -113,6 +115,7 @@ CREATE TABLE mirrors (
     alike INTEGER NOT NULL DEFAULT 0,
     unlike INTEGER NOT NULL DEFAULT 0,
     proven INTEGER NOT NULL DEFAULT 0,
+    held INTEGER NOT NULL DEFAULT 0,  -- URLs of the copy
     PRIMARY KEY (copy, original)
 ) WITHOUT ROWID;
 CREATE INDEX mirrors_by_original ON mirrors (original);
