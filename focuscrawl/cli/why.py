@@ -12,6 +12,8 @@ from focuscrawl.store.folder import Folder
 if TYPE_CHECKING:
     from focuscrawl.store.why import Story
 
+_COPIES_SHOWN = 10
+
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "why", "explain what the crawl did with a URL", run)
@@ -44,6 +46,11 @@ def _lines(story: "Story", with_path: bool = True) -> list[str]:
         lane = f" for {story.lane!r}" if story.lane else ""
         lines.append(f"Priority: {place or format(story.priority, '.3g')}{lane}")
         lines += [f"  {reason}" for reason in story.priority_reasons]
+    if story.duplicates:
+        lines += ["Its copies:", *(f"  {url}" for url in story.duplicates[:_COPIES_SHOWN])]
+        more = len(story.duplicates) - _COPIES_SHOWN
+        lines += [f"  and {more:,} more"] * (more > 0)
+    lines += ["Visits:", *(f"  {line}" for line in story.visits)] * bool(story.visits)
     if with_path and len(story.path) > 1:
         first, *rest = story.path
         lines += ["Found by way of:", f"  {first}  ({story.given_as})", *(f"  {u}" for u in rest)]

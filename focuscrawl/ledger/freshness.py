@@ -7,16 +7,21 @@ from hashlib import blake2b
 
 from focuscrawl.frontier.contract import Answer, Lease, Outcome, State
 from focuscrawl.links.revisits import History
+from focuscrawl.pages.likeness import Text
 from focuscrawl.pages.model import CUT_SHORT, Page
+from focuscrawl.pages.standins import Suspicion, gist_of, suspicion_of
+from focuscrawl.pages.tracking import without_tracking
 from focuscrawl.pages.urls import origin_of, url_key
-from focuscrawl.store import visits
+from focuscrawl.sites.lookup import Sites
+from focuscrawl.store import parts, visits
 from focuscrawl.store.folder import read_meta, write_meta
-from focuscrawl.store.pages import GONE, Stored, find_page, stored_text
+from focuscrawl.store.pages import GONE, Stored, find_page
 from focuscrawl.store.saving import drop_page
 from focuscrawl.store.visits import Visit
 
 MISSES = 2  # visits in a row that find a page missing, before it is gone
-_SHORT, _SHRUNK = 300, 0.25  # a text this short, and this share of what it was, is suspect
+_LAST_LOOKS = (7, 30)  # times the interval: a whole site can be missing for days, and come back
+_HUB_LINKS = 3
 
 
 class Freshness:
@@ -24,57 +29,66 @@ class Freshness:
         self._db = db
         self._clock = clock
         self._usual = 0.0
+        self._sites = Sites()
         self.tally: Counter[str] = Counter()  # what the visits of this run have found
 
-    def set_interval(self, usual: float) -> None:
-        self._usual = usual
-        if read_meta(self._db, "interval", usual) != usual:
-            self._db.create_function("pause", 2, lambda *past: History(*past).interval(usual))
+    def set_interval(self, usual: float, sites: Sites | None = None) -> None:
+        self._usual, self._sites = usual, sites or Sites()
+        rules = [usual, [[list(s.hosts), s.recrawl] for s in self._sites.all if s.recrawl]]
+        self._db.create_function("pause", 3, lambda url, *past: self._pause(url, History(*past)))
+        if read_meta(self._db, "interval", rules) != rules:
             self._db.execute(
-                """UPDATE visits SET due_at = visited_at + pause(changes, watched)
+                """UPDATE visits SET due_at = visited_at + pause(url, changes, watched)
                    WHERE due_at > 0 AND visited_at IS NOT NULL"""
             )
-        write_meta(self._db, "interval", usual)
+        write_meta(self._db, "interval", rules)
+
+    def catch_up(self) -> None:
+        """Schedule the pages that a label or an edited topic has kept since their last visit."""
+        self._db.execute(
+            """UPDATE visits SET wanted = 1, due_at = visited_at + pause(url, changes, watched)
+               WHERE due_at IS NULL AND EXISTS (SELECT 1 FROM pages WHERE key = visits.key AND kept)
+            """
+        )
 
     def holds_back(self, page: Page, earlier: Stored, visit: Visit) -> bool:
-        """Say whether a page looks like a stand-in, which must not replace the good version.
-
-        A page that has shrunk to a few words is believed when it is seen twice, unless other URLs
-        give the very same words.
-        """
-        key, digest = url_key(page.url), _digest([page.title, page.text])
+        """Say whether a page looks like a stand-in, which must not replace the good version."""
+        key, new = url_key(page.url), Text(page.url, page.title, page.text)
+        doubt, due_at = None, self._soon(visit)
         if page.obstacle:
             self._block(page.url, f"a {page.obstacle} page")
         elif page.cut == CUT_SHORT:
             self.tally["failed"] += 1
-        elif not self._has_shrunk(page, earlier):
-            return False
-        elif visits.others_doubt(self._db, key, digest):
-            self._block(page.url, "one short page in the place of several")
-        elif visit.doubt == digest:
-            return False
         else:
-            self.tally["doubted"] += 1
-        # Its ETag must not be sent next time, or it would pass for the good version.
-        self._db.execute("UPDATE urls SET memo = ? WHERE key = ?", (visit.memo, key))
-        self._try_soon(key, visit._replace(doubt=digest))
+            old = Text(page.url, earlier.title, parts.own_text(self._db, earlier))
+            if (suspicion := suspicion_of(new, old)) is Suspicion.NONE:
+                return False
+            doubt = _digest(gist_of(new))
+            if visits.others_doubt(self._db, earlier, doubt):
+                self._block(page.url, "one short page in the place of several")
+            elif visit.doubt == doubt or (visit.due_at == visits.SECOND_LOOK and visit.doubt):
+                return False
+            elif suspicion is Suspicion.SOME:
+                due_at = visits.SECOND_LOOK
+            else:
+                self.tally["doubted"] += 1
+        visits.save_visit(self._db, key, visit._replace(due_at=due_at, doubt=doubt))
         return True
-
-    def _has_shrunk(self, page: Page, earlier: Stored) -> bool:
-        old = stored_text(self._db, earlier) if len(page.text) < _SHORT else None
-        return old is not None and len(page.text) < _SHRUNK * len(old.text)
 
     def note_page(
         self, lease: Lease, outcome: Outcome, page: Page, visit: Visit, kept: bool, news: bool
     ) -> None:
         """`news` says that the page has led to a URL that the crawl did not know."""
         key = url_key(page.url)
-        links = sorted(link.url for link in page.links if link.in_main_text)
+        links = _addresses(link.url for link in page.links if link.in_main_text)
+        wanted = kept or visit.wanted or lease.depth == 0 or (lease.depth <= 2 and is_hub(page))
         digest = _digest([page.title, page.text, *links])
-        self._visited(key, visit, digest, outcome.memo, news, wanted=kept or lease.depth == 0)
-        if kept and (parent := visits.parent_of(self._db, key)) and parent[1].due_at is None:
-            hub = parent[1]  # it has led to a kept page, and so may lead to more
-            visits.save_visit(self._db, parent[0], hub._replace(due_at=self._due_at(hub)))
+        self._visited(key, visit._replace(wanted=wanted, memo=outcome.memo), digest, news)
+        # Each page on the way to a kept one may lead to more.
+        while kept and (parent := visits.parent_of(self._db, key)) and not parent[1].wanted:
+            key, hub = parent
+            due_at = (hub.visited_at or 0.0) + self._pause(hub.url, hub.history)
+            visits.schedule(self._db, key, due_at)
 
     def note_answer(self, lease: Lease, outcome: Outcome, visit: Visit, news: bool) -> None:
         """Take in an outcome that is no page."""
@@ -84,66 +98,76 @@ class Freshness:
         if outcome.state in (State.QUEUED, State.WAITING):
             return
         if answer is Answer.LISTING:
-            digest = _digest(sorted(link.url for link in outcome.links))
-            self._visited(key, visit, digest, outcome.memo, news, wanted=True)
+            digest = _digest(_addresses(link.url for link in outcome.links))
+            self._visited(key, visit._replace(wanted=True, memo=outcome.memo), digest, news)
+        elif outcome.moved_to and (visit.visited_at is not None or lease.depth == 0):
+            # The last good version stands. A seed may lead somewhere else next time.
+            visit = visit._replace(wanted=visit.wanted or lease.depth == 0, memo=None)
+            self._visited(key, visit, _digest(_addresses([outcome.moved_to])), found="moved")
         elif visit.visited_at is None:
             visits.forget_visit(self._db, key)
         elif answer is Answer.UNCHANGED:
-            self._visited(key, visit, visit.digest, visit.memo, news=False, wanted=False)
-        elif answer is Answer.GONE or (answer is Answer.MISSING and visit.misses + 1 >= MISSES):
-            self._bury(key, visit, outcome.reason)
-        elif answer is Answer.MISSING:
-            self.tally["missing"] += 1
-            self._try_soon(key, visit._replace(misses=visit.misses + 1))
-        else:  # a redirect, an error or a refusal: the last good version stands
-            self.tally["moved" if outcome.moved_to else "failed"] += 1
-            self._visited(key, visit, visit.digest, visit.memo, False, False, counted=False)
+            self._visited(key, visit, visit.digest)
+        elif answer in (Answer.MISSING, Answer.GONE):
+            self._missed(key, visit._replace(misses=visit.misses + 1), outcome)
+        else:
+            self.tally["failed"] += answer is not Answer.BLOCKED
+            due_at = self._clock() + self._pause(visit.url, visit.history)
+            visits.save_visit(
+                self._db, key, visit._replace(due_at=due_at if visit.wanted else None)
+            )
 
     def _visited(
-        self,
-        key: bytes,
-        visit: Visit,
-        digest: int | None,
-        memo: str | None,
-        news: bool,
-        wanted: bool,
-        counted: bool = True,
+        self, key: bytes, visit: Visit, digest: int | None, news: bool = False, found: str = ""
     ) -> None:
-        now, history = self._clock(), History(visit.changes, visit.watched)
+        now, history = self._clock(), visit.history
         changed = digest != visit.digest or news
-        if visit.visited_at is not None:
-            history = history.after(now - visit.visited_at, changed)
-        if counted:
-            found = "new" if visit.visited_at is None else "changed" if changed else "unchanged"
-            self.tally[found] += 1
-            self._db.execute("DELETE FROM blocked WHERE key = ?", (key,))
-        scheduled = wanted or bool(visit.due_at and visit.visited_at)
-        due_at = now + history.interval(self._usual) if scheduled else None
-        fresh = Visit(visit.url, due_at, now, *history, digest, memo, stale=visit.stale)
-        visits.save_visit(self._db, key, fresh)
+        if visit.visited_at is None:
+            self.tally[found or "new"] += 1
+        else:
+            self.tally[found or ("changed" if changed else "unchanged")] += 1
+            history = history.after(max(now - visit.visited_at, 0.0), changed)
+        self._db.execute("DELETE FROM blocked WHERE key = ?", (key,))
+        due_at = now + self._pause(visit.url, history) if visit.wanted else None
+        fresh = Visit(visit.url, due_at, now, *history, digest, visit.memo)
+        visits.save_visit(self._db, key, fresh._replace(stale=visit.stale, wanted=visit.wanted))
 
-    def _due_at(self, visit: Visit) -> float:
-        pause = History(visit.changes, visit.watched).interval(self._usual)
-        return (visit.visited_at or 0.0) + pause
-
-    def _try_soon(self, key: bytes, visit: Visit) -> None:
-        pause = min(History(visit.changes, visit.watched).interval(self._usual), self._usual)
-        visits.save_visit(self._db, key, visit._replace(due_at=self._clock() + pause))
-
-    def _bury(self, key: bytes, visit: Visit, reason: str) -> None:
+    def _missed(self, key: bytes, visit: Visit, outcome: Outcome) -> None:
+        self._db.execute("DELETE FROM blocked WHERE key = ?", (key,))
+        if outcome.answer is Answer.MISSING and visit.misses < MISSES:
+            self.tally["missing"] += 1
+            visits.save_visit(self._db, key, visit._replace(due_at=self._soon(visit)))
+            return
         page = find_page(self._db, key)
         if page is not None and not (page.dropped or "").startswith(GONE):
             self.tally["gone"] += 1
-            drop_page(self._db, page, GONE + reason)
-        # With no ETag, the page is sent in full if it ever comes back.
-        self._db.execute("UPDATE urls SET memo = NULL WHERE key = ?", (key,))
-        self._db.execute("DELETE FROM blocked WHERE key = ?", (key,))
-        visits.save_visit(self._db, key, visit._replace(due_at=None, memo=None, digest=None))
+            drop_page(self._db, page, GONE + outcome.reason)
+        due_at = None
+        if outcome.answer is Answer.MISSING and (looks := _LAST_LOOKS[visit.misses - MISSES :]):
+            due_at = self._clock() + looks[0] * self._usual if visit.wanted else None
+        # With no ETag, the page is sent in full if it comes back.
+        visits.save_visit(self._db, key, visit._replace(due_at=due_at, memo=None, digest=None))
+
+    def _pause(self, url: str, history: History) -> float:
+        return (self._sites.recrawl(url) if self._sites else None) or history.interval(self._usual)
+
+    def _soon(self, visit: Visit) -> float:
+        return self._clock() + min(self._pause(visit.url, visit.history), self._usual)
 
     def _block(self, url: str, reason: str) -> None:
         self.tally["blocked"] += 1
         row = (url_key(url), origin_of(url), reason)
         self._db.execute("INSERT OR REPLACE INTO blocked VALUES (?, ?, ?)", row)
+
+
+def is_hub(page: Page) -> bool:
+    """Whether a page is mostly a list of links."""
+    anchors = [len(link.anchor) for link in page.links if link.in_main_text or not page.text]
+    return len(anchors) >= _HUB_LINKS and 2 * sum(anchors) >= len(page.text)
+
+
+def _addresses(urls: Iterable[str]) -> list[str]:
+    return sorted(without_tracking(url) if "=" in url else url for url in urls)
 
 
 def _digest(lines: Iterable[str]) -> int:

@@ -14,7 +14,7 @@ from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.queueing import lanes_of
 from focuscrawl.links import lanes
-from focuscrawl.links.order import LABELLED_YES, priority_at
+from focuscrawl.links.order import LABELLED_YES, is_scored, priority_at
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store import visits
 from focuscrawl.store.folder import read_meta, write_meta
@@ -23,7 +23,8 @@ from focuscrawl.store.visits import Visit
 
 _SLICE = 2000
 _DAY = 86_400
-_NEW_LINK, _ASKED_FOR = -1.0, 0.0  # as due times, before any other
+_DUE = 2 * LABELLED_YES  # a second look goes after these, whose answers it needs
+_BEST_LINKS = 200  # of each hub, so that a sitemap cannot flood a topic crawl that has a budget
 
 
 class Recrawl:
@@ -37,6 +38,7 @@ class Recrawl:
         self._spent = 0
         self._hungry = True
         self._follows_all = False
+        self._most_links: int | None = None
 
     def begin(self, plan: Plan) -> None:
         options = plan.options
@@ -44,15 +46,20 @@ class Recrawl:
             call_off(self._db, self._frontier, plan)
         if options.recrawl == "all":
             everything = "UPDATE visits SET due_at = ? WHERE visited_at IS NOT NULL AND queued = 0"
-            self._db.execute(everything, (_ASKED_FOR,))
+            self._db.execute(everything, (visits.ASKED_FOR,))
+            self._db.execute("UPDATE origins SET robots_until = 1 WHERE robots_until > 1")
         # Where a budget has left links in the queue, following new ones too might never end.
         left = self._db.execute(
             f"""SELECT 1 FROM queues JOIN urls ON queue = queues.id AND state = {State.QUEUED}
-                LEFT JOIN visits USING (key)
-                WHERE best IS NOT NULL AND lane NOT IN (?, ?) AND visits.key IS NULL LIMIT 1""",
+                JOIN origins USING (origin) LEFT JOIN visits USING (key)
+                WHERE best IS NOT NULL AND lane NOT IN (?, ?) AND problem IS NULL AND attempts = 0
+                    AND visits.key IS NULL LIMIT 1""",
             lanes.SPECIAL,
         )
         self._follows_all = left.fetchone() is None
+        self._most_links = (
+            _BEST_LINKS if is_scored(options.order) and not self._follows_all else None
+        )
 
     def feed(self, plan: Plan) -> None:
         room = self._room(plan)
@@ -69,10 +76,8 @@ class Recrawl:
             for _, visit in wanted
         )
         again = [(key, visit) for key, visit in wanted if visit.visited_at is not None]
-        self._frontier.reopen(
-            Candidate(visit.url, LABELLED_YES, depth_of(self._db, visit.url), "due", lanes.RECRAWL)
-            for _, visit in again
-        )
+        self._frontier.reopen(self._candidate(visit) for _, visit in again)
+        # The frontier's own may be the ETag of a stand-in, which would pass for the good version.
         memos = [(visit.memo, key) for key, visit in again]
         self._db.executemany("UPDATE urls SET memo = ? WHERE key = ?", memos)
         self._spent += len(wanted)
@@ -93,15 +98,21 @@ class Recrawl:
     def note_links(self, after: int, outcome: Outcome, visit: Visit, next_part: str | None) -> bool:
         """Schedule the URLs that are newer than the row `after`, and say whether there are any."""
         found = self._db.execute(
-            f"""SELECT url FROM urls CROSS JOIN queues ON queues.id = queue
-                WHERE urls.id > ? AND +state = {State.QUEUED} AND lane NOT IN (?, ?)""",
+            f"""SELECT url, priority FROM urls CROSS JOIN queues ON queues.id = queue
+                WHERE urls.id > ? AND +state = {State.QUEUED} AND lane NOT IN (?, ?)
+                ORDER BY +priority DESC""",
             (after, *lanes.SPECIAL),
         ).fetchall()
         is_hub = visit.visited_at is not None or outcome.answer is Answer.LISTING
-        for (url,) in found:
+        for url, priority in found[: self._most_links]:
             if self._follows_all or is_hub or url == next_part:
-                visits.save_visit(self._db, url_key(url), Visit(url, due_at=_NEW_LINK))
+                best_first = -_DUE - priority
+                visits.save_visit(self._db, url_key(url), Visit(url, due_at=best_first))
         return bool(found)
+
+    def _candidate(self, visit: Visit) -> Candidate:
+        priority = LABELLED_YES if visit.due_at == visits.SECOND_LOOK else _DUE
+        return Candidate(visit.url, priority, depth_of(self._db, visit.url), "due", lanes.RECRAWL)
 
     def _is_in_scope(self, plan: Plan, url: str) -> bool:
         (checked,) = plan.scoped([Candidate(url, 0.0, depth_of(self._db, url))])

@@ -72,6 +72,9 @@ class Text:
         other_subject = self._is_about_more(other) or other._is_about_more(self)
         return likeness >= VERY_NEAR and not other_subject
 
+    def share_in(self, other: "Text") -> float:
+        return float(_among(self._shingles, other._shingles).mean())
+
     @cached_property
     def _title_words(self) -> frozenset[str]:
         return frozenset(_TITLE_WORD.findall(self.title.lower()))

@@ -89,6 +89,12 @@ def join(db: sqlite3.Connection, article: Article, replayed: bool) -> None:
     extend_page(db, first, article.text, article.urls, verdicts, is_version)
 
 
+def own_text(db: sqlite3.Connection, page: Stored) -> str:
+    """Return a page's text without that of its other parts."""
+    found = _one(db, "key", url_key(page.url)) or stored_text(db, page)
+    return found.text if found else ""
+
+
 def _may_yield(first: Stored, topic: str) -> bool:
     verdict = first.verdicts[topic]
     return not verdict.veto and not verdict.reason.startswith("labelled")

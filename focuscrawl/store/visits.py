@@ -3,7 +3,12 @@
 import sqlite3
 from typing import NamedTuple
 
+from focuscrawl.links.revisits import History
+from focuscrawl.store.pages import Stored
 from focuscrawl.store.trail import step_to
+
+# As due times, before any real one. Those of new links are lower still.
+ASKED_FOR, SECOND_LOOK = -1.0, 0.0
 
 _HOPS = 12  # redirects between a page and the one that led to it
 
@@ -19,6 +24,11 @@ class Visit(NamedTuple):
     misses: int = 0
     doubt: int | None = None
     stale: int = 0
+    wanted: bool = False
+
+    @property
+    def history(self) -> History:
+        return History(self.changes, self.watched)
 
 
 _COLUMNS = ", ".join(Visit._fields)
@@ -32,6 +42,11 @@ def find_visit(db: sqlite3.Connection, key: bytes) -> Visit | None:
 def save_visit(db: sqlite3.Connection, key: bytes, visit: Visit) -> None:
     marks = ", ?" * len(visit)
     db.execute(f"INSERT OR REPLACE INTO visits (key, {_COLUMNS}) VALUES (?{marks})", (key, *visit))
+
+
+def schedule(db: sqlite3.Connection, key: bytes, due_at: float) -> None:
+    query = "UPDATE visits SET wanted = 1, due_at = coalesce(due_at, ?) WHERE key = ?"
+    db.execute(query, (due_at, key))
 
 
 def forget_visit(db: sqlite3.Connection, key: bytes) -> None:
@@ -59,7 +74,8 @@ def due_visits(db: sqlite3.Connection, by: float, count: int) -> list[tuple[byte
     return [(key, Visit(*cells)) for key, *cells in rows]
 
 
-def others_doubt(db: sqlite3.Connection, key: bytes, digest: int) -> bool:
-    """Whether another URL has given the same suspect answer."""
-    query = "SELECT 1 FROM visits WHERE doubt = ? AND key != ?"
-    return db.execute(query, (digest, key)).fetchone() is not None
+def others_doubt(db: sqlite3.Connection, page: Stored, digest: int) -> bool:
+    """Whether the same suspect answer has come in the place of another page, no copy of this."""
+    query = """SELECT 1 FROM visits JOIN pages USING (key)
+        WHERE doubt = ? AND coalesce(original, id) != ? AND content_hash != ?"""
+    return bool(db.execute(query, (digest, page.original or page.id, page.content_hash)).fetchone())

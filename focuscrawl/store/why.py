@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from focuscrawl.frontier.contract import State
+from focuscrawl.links.lanes import RECRAWL, SPECIAL
 from focuscrawl.links.order import LABELLED_NO
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.lessons import load_labels, load_outline
-from focuscrawl.store.pages import Stored, find_page, page_by_id
+from focuscrawl.store.life import archived_at, hold_in_words, visits_in_words
+from focuscrawl.store.pages import GONE, Stored, copies_of, find_page, page_by_id
 from focuscrawl.store.standing import held_by, priority_causes
 from focuscrawl.store.status import saved_options
 from focuscrawl.store.trail import final_url, path_to, redirect_of, step_to
@@ -27,7 +29,7 @@ class TopicScore:
 @dataclass(slots=True)
 class Story:
     url: str
-    state: str  # kept, duplicate, dropped, redirected, unknown, or the name of a frontier state
+    state: str  # kept, duplicate, dropped, gone, archived, redirected, unknown, or a frontier's
     rule: str
     topics: list[TopicScore] = field(default_factory=list)
     labels: dict[str, bool] = field(default_factory=dict)  # by topic, if it has no page yet
@@ -37,6 +39,8 @@ class Story:
     path: list[str] = field(default_factory=list)  # from a seed to the URL
     given_as: str | None = None  # what the user gave the start of the path as
     similar: str | None = None  # of an unknown URL: a known one that is spelt almost the same
+    duplicates: list[str] = field(default_factory=list)  # if it is their original
+    visits: list[str] = field(default_factory=list)
     leads_to: "Story | None" = None  # where its redirects end
 
 
@@ -68,8 +72,14 @@ def _own_story(db: sqlite3.Connection, url: str) -> Story:
         if page.kept and page.original is not None:
             original = page_by_id(db, page.original).url
             story.state, story.rule = "duplicate", f"it is exported as a copy of {original}"
+        elif story.rule.startswith(GONE):
+            story.state, story.rule = "gone", story.rule.removeprefix(GONE)
+        story.duplicates = [copy.url for copy in copies_of(db, page.id)]
     elif target := redirect_of(db, url):
         story.state, story.rule = "redirected", f"to {target}"
+    elif place := archived_at(db, url):
+        story.state, story.rule = "archived", place
+    story.visits = visits_in_words(db, url)
     if row := db.execute(
         """SELECT state, reason, priority, lane, records FROM urls
            LEFT JOIN queues ON queues.id = queue LEFT JOIN evidence ON evidence.url = urls.id
@@ -77,9 +87,13 @@ def _own_story(db: sqlite3.Connection, url: str) -> Story:
         (key,),
     ).fetchone():
         number, reason, priority, lane, records = row
-        _add_state(db, story, State(number), reason, priority, lane)
-        if page is not None and number not in (State.DONE, State.QUEUED):
-            story.rule = f"it was to be fetched again; {story.rule}"
+        if page is not None and lane == RECRAWL:  # the page stands, whatever the visit gave
+            if number in (State.WAITING, State.FAILED, State.REFUSED):
+                story.visits.insert(1, f"the last try: {reason}")
+        else:
+            _add_state(db, story, State(number), reason, priority, lane)
+            if page is not None and number not in (State.DONE, State.QUEUED):
+                story.rule = f"it was to be fetched again; {story.rule}"
     if page is not None and (studied := load_outline(db, page)):
         records = studied.evidence
     if story.priority is not None and 0 <= story.priority < 1 and lane:
@@ -125,10 +139,11 @@ def _add_state(
     elif state is State.LEASED:
         story.state, story.rule = "in progress", "it is being fetched, or was when the crawl ended"
     elif state is not State.DONE:
-        story.state, story.rule = state.name.lower().replace("_", " "), reason
+        story.state = state.name.lower().replace("_", " ")
+        story.rule = hold_in_words(db, story.url, reason)
     elif story.state in ("unknown", "redirected"):
         story.rule = reason
-    if state is not State.OUT_OF_SCOPE:
+    if state is not State.OUT_OF_SCOPE and lane not in SPECIAL:
         story.priority, story.lane = priority, lane
 
 

@@ -1,0 +1,33 @@
+"""Whether a new version of a page may be a notice in its place, in words that we do not know."""
+
+import re
+from enum import Enum, auto
+
+from focuscrawl.pages.likeness import Text
+
+_NOTICE = 1_000  # characters; a longer text is believed
+_SHORT, _SHRUNK = 300, 0.25
+# A challenge page carries the time, the visitor's address or the request's number.
+_VARYING = re.compile(r"(?=[a-z:.-]{0,40}\d)[\da-z:.-]{6,}", re.IGNORECASE)
+
+
+class Suspicion(Enum):
+    NONE = auto()
+    SOME = auto()  # it is believed unless other URLs give the same
+    MUCH = auto()  # and unless it is gone by the next visit
+
+
+def suspicion_of(new: Text, old: Text) -> Suspicion:
+    size, was = len(new.text), len(old.text)
+    is_renamed = new.title != old.title
+    if size >= _NOTICE or new.text == old.text or not (is_renamed or 2 * size < was):
+        return Suspicion.NONE
+    if new.share_in(old) >= 0.5:
+        return Suspicion.NONE
+    has_shrunk = size < min(_SHORT, _SHRUNK * was)
+    return Suspicion.MUCH if has_shrunk and (is_renamed or not size) else Suspicion.SOME
+
+
+def gist_of(notice: Text) -> list[str]:
+    """Return what stays the same each time that a notice is sent."""
+    return [_VARYING.sub("", notice.title), _VARYING.sub("", notice.text)]

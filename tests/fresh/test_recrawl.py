@@ -1,0 +1,229 @@
+"""What a recrawl visits, and what it makes of each answer."""
+
+import itertools
+
+import pytest
+
+from support.dryweb import DAY, HOME, feed, sitemap, story, words
+from support.web import NOT_FOUND, Reply, page, redirect
+
+PAGES = ["/a", "/b", "/c"]
+
+
+@pytest.fixture
+def site(web):
+    web.routes = {"/": story("home", PAGES)} | {path: story(path) for path in PAGES}
+    return web.crawl()
+
+
+def comets(seed, links=()):
+    return page(f"A comet and its orbit. {words(seed)} The comet.", links, "Comet orbit")
+
+
+def listing(*paths):
+    return page("", [(path, words(path, 1)) for path in paths], "Index")
+
+
+def test_nothing_is_due_at_once_and_an_unchanged_page_costs_a_304(site):
+    assert (site.recrawl(), site.asked) == ({}, [])
+    assert site.recrawl(days=1) == {}
+    assert sorted(site.asked) == sorted(site.unchanged) == ["/", *PAGES]
+    assert site.status.visits == {"unchanged": 4}
+
+
+def test_a_change_behind_an_unchanged_hub_is_a_new_version(site):
+    site.routes["/b"] = story("/b", more=" Amended.")
+    assert site.recrawl(days=1) == {"/b": "changed"}
+    assert "/" in site.unchanged
+    row = site.rows()["/b"]
+    assert (row["version"], row["text"]) == (2, words("/b") + " Amended.")
+    assert site.why("/b").visits[1].startswith("version 2")
+
+
+def test_all_visits_what_is_not_due_and_leaves_the_schedule_whole(site):
+    site.recrawl(recrawl="all")
+    assert len(site.unchanged) == 4
+    site.recrawl(days=2)
+    assert len(site.unchanged) == 4
+
+
+def test_new_markup_and_session_ids_are_no_change(web):
+    ids = itertools.count(10**9)
+
+    def home(url):
+        link = f'<a href="/a?sessionid={next(ids)}">See this.</a>'
+        return Reply(story("home", more=link).body + f"<!-- {next(ids)} -->")
+
+    web.routes = {"/": home, "*": story("a")}
+    assert web.crawl().recrawl(days=1) == {}
+    assert web.status.visits == {"unchanged": 2}
+
+
+def test_a_page_that_changes_is_visited_more_often_than_one_that_does_not(site):
+    site.routes["/a"] = lambda url: story("/a", more=words(site.now, 1))
+    site.open(recrawl="due", watch="yes")
+    for _ in range(40):
+        site.now += DAY / 4
+        site.run()
+    assert site.asked.count("/a") >= 15
+    assert site.asked.count("/b") <= 4
+
+
+def test_a_new_interval_applies_to_known_pages(site):
+    site.recrawl(days=0.1, interval="1h")
+    assert len(site.asked) == 4
+
+
+def test_a_page_is_gone_after_two_misses_or_a_410_and_can_come_back(site):
+    site.routes |= {"/a": NOT_FOUND, "/b": Reply(status=410), "/c": page("Page not found")}
+    assert site.recrawl(days=1) == {"/b": "gone"}
+    assert (site.why("/a").state, site.why("/b").state) == ("kept", "gone")
+    assert "since then: missing once" in site.why("/a").visits
+    assert site.recrawl(days=1) == {"/a": "gone", "/c": "gone"}
+    site.routes["/a"] = story("/a")
+    assert site.recrawl(days=7) == {"/a": "new"}
+    assert "/b" not in site.asked
+
+
+def test_misses_count_only_in_a_row(site):
+    for reply in (NOT_FOUND, story("/a"), NOT_FOUND):
+        site.routes["/a"] = reply
+        assert site.recrawl(recrawl="all") == {}
+
+
+RAYS = itertools.count(0x8A3F00C1D2)
+STAND_INS = {
+    "maintenance": page("The site is down for maintenance.", title="Maintenance"),
+    "a challenge": page("请完成安全验证后继续访问。", title="安全验证"),
+    "a login": page("Please log in to view this page.", title="Log in"),
+    "other words": page("Our hamsters need a rest. Do drop by later!", title="Zzz"),
+    "a long apology": page(words("sorry", 6), title="A word from us"),
+    "a number each time": lambda url: page(f"Hold on. Case {next(RAYS):x}", title="Gate"),
+    "an empty page": Reply("<html><body></body></html>"),
+}
+
+
+@pytest.mark.parametrize("name", STAND_INS)
+def test_a_stand_in_replaces_no_good_version(site, name):
+    good, site.routes = site.routes, {"*": STAND_INS[name]}
+    for _ in range(4):
+        assert site.recrawl(days=2) == {}
+        assert [host["origin"] for host in site.status.blocked_hosts] == [HOME]
+    assert site.why("/a").state == "kept"
+    site.routes = good | {"/a": story("/a", more=" Amended.")}
+    assert site.recrawl(days=2) == {"/a": "changed"}
+    assert site.status.blocked_hosts == []
+
+
+def test_a_rewritten_page_is_believed_in_the_same_run(site):
+    site.routes |= {"/a": story("other"), "/b": page("Cancelled.", title=words("/b")[:13])}
+    assert site.recrawl(days=1) == {"/a": "changed", "/b": "changed"}
+
+
+def test_a_few_words_under_a_new_title_are_believed_at_the_next_visit(site):
+    site.routes["/a"] = page("Withdrawn by its author.", title="Withdrawn")
+    assert site.recrawl(days=1) == {}
+    assert site.recrawl(days=1) == {"/a": "changed"}
+
+
+def test_copies_may_change_together(web):
+    web.routes = {"/": story("home", ["/a", "/b"]), "*": story("old")}
+    web.crawl().routes["*"] = story("new")
+    web.recrawl(days=1)
+    assert [(row["text"], len(row["duplicates"])) for row in web.rows().values()][1:] == [
+        (words("new"), 1)
+    ]
+
+
+def test_a_page_that_has_moved_is_exported_at_its_new_address(site):
+    site.routes |= {"/a": redirect("/new/a", 301), "/new/a": story("/a")}
+    assert site.recrawl(days=1) == {"/a": "unkept", "/new/a": "new"}
+
+
+def test_a_seed_that_redirects_is_asked_again(web):
+    web.routes = {"/": redirect("/issue/1"), "*": story}
+    web.crawl().routes["/"] = redirect("/issue/2")
+    assert web.recrawl(days=1) == {"/issue/2": "new"}
+
+
+def test_new_pages_are_found_however_far_behind_a_hub(site):
+    site.routes |= {"/c": story("/c", ["/1"]), "/1": story(1, ["/2"]), "/2": story(2, ["/3"])}
+    site.routes["/3"] = story(3)
+    assert site.recrawl(days=1) == {"/1": "new", "/2": "new", "/3": "new"}
+
+
+def test_feeds_and_sitemaps_are_revisited(web):
+    web.routes = {
+        "/rss": feed(("/a", "A")),
+        "/index.xml": sitemap("/one.xml", of="sitemap"),
+        "/one.xml": sitemap("/b"),
+        "*": story,
+    }
+    web.crawl("/rss /index.xml").routes |= {
+        "/rss": feed(("/go/c", "C")),
+        "/go/c": redirect("/c"),
+        "/index.xml": sitemap("/one.xml", "/two.xml", of="sitemap"),
+        "/two.xml": sitemap("/d"),
+    }
+    assert web.recrawl(days=1) == {"/c": "new", "/d": "new"}
+
+
+def test_off_topic_hubs_are_revisited_and_other_off_topic_pages_are_not(web):
+    web.routes = {
+        "/": story("home", ["/years", "/sport", "/about"]),
+        "/years": story("years", ["/2025"]),
+        "/2025": story("2025", ["/old"]),
+        "/sport": listing("/s1", "/s2", "/s3"),
+        "/old": comets("old"),
+        "*": story,
+    }
+    web.crawl(keywords="comet,orbit").routes |= {
+        "/years": story("years", ["/2025", "/2026"]),
+        "/2026": story("2026", ["/new"]),
+        "/sport": listing("/s1", "/s2", "/s3", "/odd"),
+        "/new": comets("new"),
+        "/odd": comets("odd"),
+    }
+    assert web.recrawl(days=1) == {"/new": "new", "/odd": "new"}
+    assert not {"/about", "/s1"} & set(web.asked)
+
+
+def test_a_page_that_leaves_the_topic_is_unkept(web):
+    web.routes = {"/": comets("home", ["/a"]), "/a": comets("a")}
+    web.crawl(keywords="comet,orbit").routes["/a"] = page(words("a", 30), title="Other")
+    assert web.recrawl(days=1) == {"/a": "unkept"}
+
+
+def test_after_a_crawl_with_a_budget_new_links_are_followed_one_step(web):
+    web.routes = {"/": story("home", PAGES), "*": lambda url: story(url, [f"{url}x"])}
+    web.crawl(max_pages=2).routes["/"] = story("home", [*PAGES, "/new"])
+    assert web.recrawl(days=1) == {"/new": "new"}
+    assert web.crawl().asked == []  # the recrawl has neither spent nor raised --max-pages
+    assert len(web.crawl(max_pages=3).asked) == 1
+
+
+def test_budgets_for_a_run_and_for_a_day_are_exact_and_nothing_is_skipped(site):
+    site.recrawl(days=1, max_pages=3)
+    first = site.asked
+    assert (len(first), site.reason) == (3, "recrawl_pages")
+    site.recrawl()
+    assert sorted(first + site.asked) == ["/", *PAGES]
+    for days, count in ((9, 3), (0, 0), (1, 1)):
+        site.recrawl(days=days, per_day=3)
+        assert len(site.asked) == count
+
+
+def test_a_crawl_takes_back_an_interrupted_recrawl(site):
+    site.now += DAY
+    done = site.open(recrawl="due").run(most=1).asked
+    assert site.crawl().asked == []
+    site.recrawl()
+    assert sorted(done + site.asked) == ["/", *PAGES]
+
+
+def test_a_recrawl_works_after_a_bloom_filter_has_taken_the_rows(web):
+    web.routes = {"/": story("home", PAGES), "*": story}
+    web.crawl(dedup="bloom", bloom_capacity=100).ledger.tidy(everything=True)
+    web.routes["/"] = story("home", [*PAGES, "/d"])
+    assert web.recrawl(days=1) == {"/d": "new"}
+    assert sorted(web.unchanged) == PAGES
