@@ -42,6 +42,7 @@ def pages_per_second(workers, arguments):
     sites = [Site(routes, host=f"127.0.0.{number + 1}") for number in range(HOSTS)]
     with new_cluster() as (cluster, _):
         flags = ("--concurrency", arguments.concurrency, "--per-host", arguments.concurrency)
+        flags += ("--traps", "off")  # the hosts are alike, and would pass for mirrors
         cluster.start(*flags, seeds=[site.url("/0") for site in sites], workers=workers)
         start = time.monotonic() + 3 + 3 * arguments.latency
         time.sleep(start + arguments.seconds - time.monotonic())

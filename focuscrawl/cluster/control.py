@@ -167,6 +167,9 @@ class ControlDesk:
         except CrawlError as error:  # its URL stays queued in the folder, for the last check
             logger.warning("%s", error)
             return
+        lane, mirror = report.lease.lane, self._publisher.mirror
+        if report.outcome.is_page and not mirror.has_room(lane, self.plan):
+            return  # it stays queued, for a later run
         self._meter.pages += report.record is not None
         if row := self._ledger.mirror(*report):
             self._arrivals.append(row)

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Score
+from focuscrawl.frontier.contract import Candidate, Score
 from focuscrawl.frontier.redis.frontier import RedisFrontier
 from focuscrawl.frontier.redis.messages import Past
 from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.pages.urls import url_key
 
 
@@ -39,13 +41,14 @@ class Mirror(SqliteFrontier):
     def reopen(self, candidates: Iterable[Candidate]) -> None:
         super().reopen(self._noted("reopen", candidates))
 
-    def record(self, lease: Lease, outcome: Outcome, release: Release | None = None) -> bool:
-        """A Redis that has lost writes may overspend. Such a page stays queued for a later run."""
-        if outcome.is_page and self.limits.max_pages is not None:
-            (pages,) = self._run("SELECT total(pages) FROM lanes").fetchone()
-            if pages >= self.limits.max_pages:
-                return False
-        return super().record(lease, outcome, release)
+    def has_room(self, lane: str, plan: Plan) -> bool:
+        """Whether the budgets allow one more page. A Redis that has lost writes may overspend."""
+        own = next((topic.max_pages for topic in plan.topics if topic.name == lane), None)
+        if lane == RECRAWL or (own is None and plan.options.max_pages is None):
+            return True
+        spent = dict(self._run("SELECT lane, pages FROM lanes WHERE lane != ?", (RECRAWL,)))
+        budgets = ((spent.get(lane, 0), own), (sum(spent.values()), plan.options.max_pages))
+        return all(most is None or pages < most for pages, most in budgets)
 
     def forward(self, shared: RedisFrontier) -> None:
         """Call only after the commit. What fails stays in the outbox."""

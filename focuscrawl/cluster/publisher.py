@@ -28,7 +28,7 @@ class Publisher:
     def __init__(self, ledger: Ledger, client: Redis) -> None:
         assert isinstance(ledger.frontier, Mirror)
         self._ledger = ledger
-        self._mirror = ledger.frontier
+        self.mirror = ledger.frontier
         with ledger.transaction():
             self._owner: str = read_meta(ledger.db, "id") or secrets.token_hex(8)
             write_meta(ledger.db, "id", self._owner)
@@ -77,14 +77,14 @@ class Publisher:
             rest=bool(self._epochs or ledger.db.execute("SELECT 1 FROM hosts").fetchone()),
         )
         self._epochs.add(epoch)
-        self._mirror.start_forwarding()
+        self.mirror.start_forwarding()
         self.state, self.models_changed, self._models_at = state, True, 0.0
 
     def _orders(self) -> Orders:
         self._plan = plan = self._ledger.plan
         config = encode_plan(plan, self._owner)
         self._version = version_of(config)
-        return Orders(self._mirror.limits, config, plan.options.max_kept, plan.options.backlog)
+        return Orders(self.mirror.limits, config, plan.options.max_kept, plan.options.backlog)
 
     def forward(self) -> None:
         """Pass on what the last commit has changed. The options go first: they admit new seeds."""
@@ -93,7 +93,7 @@ class Publisher:
             self._plan = None  # until Redis has them
             self.shared.publish(orders)
             self._plan, self.models_changed = self._ledger.plan, True
-        self._mirror.forward(self.shared)
+        self.mirror.forward(self.shared)
         started = time.monotonic()
         if self.models_changed and started >= self._models_at:
             self.board.post_models(self._ledger.plan.models)

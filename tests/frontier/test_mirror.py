@@ -6,11 +6,15 @@ from dataclasses import replace
 import pytest
 
 from focuscrawl.cluster.mirror import Mirror
+from focuscrawl.config.options import Options
 from focuscrawl.frontier.bloom import FinishedUrls
 from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
 from focuscrawl.frontier.redis.keys import list_crawls
 from focuscrawl.frontier.redis.messages import CrawlGoneError, RunState
+from focuscrawl.ledger.plan import Plan
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.pages.urls import origin_of, url_key
+from focuscrawl.topics.model import Topic
 from support.frontiers import PAGE, RedisHarness, SqliteHarness, names, url
 
 MOVED = Outcome(State.DONE)
@@ -111,6 +115,18 @@ def test_a_memo_is_in_redis_only_while_its_url_is_queued_again(client, tmp_path,
         for lease in again:
             rig.finish(lease)
         assert (rig.outlook().pages, client.keys("*:memos")) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("most", "open_lanes"), [(None, ["y", RECRAWL]), (3, ["y", RECRAWL]), (2, [RECRAWL])]
+)
+def test_the_folder_has_no_room_for_a_page_beyond_a_budget(folder, most, open_lanes):
+    mirror, lanes = Mirror(folder.db, folder.frontier.limits), ("x", "y", RECRAWL)
+    for number, lane in enumerate(lanes):
+        mirror.record(leased(f"a/{number}", lane=lane), PAGE)
+    topics = (Topic("x", ("pear",), max_pages=1), Topic("y", ("train",), max_pages=2))
+    plan = Plan(Options(max_pages=most), topics, frozenset())
+    assert [lane for lane in lanes if mirror.has_room(lane, plan)] == open_lanes
 
 
 def test_a_download_overrules_a_refusal_that_came_too_late(folder):
