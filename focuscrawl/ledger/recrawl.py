@@ -47,7 +47,6 @@ class Recrawl:
         if options.recrawl == "all":
             everything = "UPDATE visits SET due_at = ? WHERE visited_at IS NOT NULL AND queued = 0"
             self._db.execute(everything, (visits.ASKED_FOR,))
-            self._db.execute("UPDATE origins SET robots_until = 1 WHERE robots_until > 1")
         # Where a budget has left links in the queue, following new ones too might never end.
         left = self._db.execute(
             f"""SELECT 1 FROM queues JOIN urls ON queue = queues.id AND state = {State.QUEUED}
