@@ -61,6 +61,8 @@ _TAKEN_OVER: dict[str, Any] = {
     "CONCURRENT_REQUESTS": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1_000_000,
     "DOWNLOAD_DELAY": 0,
+    # A leased request must never wait for pages in the spider, which may be waiting for its host.
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 2**62,
 }
 _SCHEDULER = "focuscrawl.runtime.scheduler.FrontierScheduler"
 _CLUSTER_SCHEDULER = "focuscrawl.cluster.scheduler.ClusterScheduler"

@@ -59,8 +59,8 @@ class GuardMiddleware:
 
 
 def _page_trip(request: Request) -> Trip | None:
-    """robots.txt and attachments come in any type, and a user's own callback may want any."""
+    """Any type will do for robots.txt, an attachment, the browser and a user's own callback."""
     trip = trip_of(request)
     if trip is None or trip.lease.is_robots or (trip.wish and trip.wish.callback):
         return None
-    return None if trip.lease.lane == ATTACHMENTS else trip
+    return None if trip.lease.lane == ATTACHMENTS or trip.lease.is_borrowed else trip

@@ -9,6 +9,8 @@ from scrapy.crawler import Crawler
 from focuscrawl.errors import CrawlError
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.runtime.crawl import Crawl
+from focuscrawl.runtime.errands import ON_BEHALF_OF
+from focuscrawl.sites.lookup import Sites
 
 
 class SiteMiddleware:
@@ -25,8 +27,11 @@ class SiteMiddleware:
         return cls(Crawl.of(crawler))
 
     def process_request(self, request: Request) -> None:
+        sites = self._crawl.plan.sites
+        if page := request.meta.get(ON_BEHALF_OF):  # a stranger's script must not use our login
+            sites = Sites(sites.covering(page))
         try:
-            headers = self._crawl.plan.sites.headers(request.url, os.environ)
+            headers = sites.headers(request.url, os.environ)
         except CrawlError as error:  # a site was added while the crawl ran
             self._crawl.fail(error)
             raise TroubleError(Kind.POSTPONED, "the crawl is stopping") from None

@@ -1,6 +1,7 @@
 """`scrapy crawl topic_spider -a keywords=A,B -a seeds=URL -a out=DIR`"""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -18,7 +19,7 @@ from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
 from focuscrawl.pages.mediatypes import is_readable
 from focuscrawl.pages.model import UnreadableError
 from focuscrawl.runtime import messages
-from focuscrawl.runtime.analyst import Result, Task
+from focuscrawl.runtime.analyst import Analysis, Result, Task
 from focuscrawl.runtime.answers import conditions_of, header, outcome_of_status, trouble_of
 from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.findings import outcome_if_no_page, sitemaps_of_host, with_directives
@@ -27,6 +28,7 @@ from focuscrawl.runtime.scrapy_options import read_arguments
 from focuscrawl.runtime.trips import META_KEY, Trip
 from focuscrawl.runtime.visit import Visit, file_record
 from focuscrawl.settings import ADDONS
+from focuscrawl.sites.harvest import is_fruitful
 
 
 class TopicSpider(Spider):
@@ -71,13 +73,14 @@ class TopicSpider(Spider):
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """Turn a downloaded page into its item."""
         crawl, trip = self.crawl, response.meta[META_KEY]
-        task = Task(response.body, trip.lease.url, header(response, "Content-Type"))
         try:
-            result = await crawl.analysers.analyse(task)
-        except (TroubleError, CrawlError) as error:
+            response, result = await self._analysed(trip, response)
+        except TroubleError as trouble:
+            crawl.trips.fail(trip, trouble)
+            return
+        except CrawlError as error:
             crawl.trips.finish(trip, UNTRIED)
-            if isinstance(error, CrawlError):
-                crawl.fail(error)
+            crawl.fail(error)
             return
         lease = trip.lease
         if lease.lane == ATTACHMENTS and not _is_document(result):
@@ -85,7 +88,7 @@ class TopicSpider(Spider):
         elif isinstance(result, UnreadableError):
             crawl.trips.finish(trip, Outcome(State.REFUSED, str(result)))
         elif isinstance(result, str):
-            self.logger.warning("Could not read %s: %s", task.url, result)
+            self.logger.warning("Could not read %s: %s", lease.url, result)
             crawl.trips.finish(trip, Outcome(State.FAILED, f"could not be read: {result}"))
         elif outcome := outcome_if_no_page(
             lease, response, result.page, result.reading, crawl.plan
@@ -95,6 +98,23 @@ class TopicSpider(Spider):
             page = with_directives(result.page, response, crawl.options, crawl.agent)
             trip.visit = Visit(trip, response, result._replace(page=page))
             yield trip.visit
+
+    async def _analysed(self, trip: Trip, response: Response) -> tuple[Response, Result]:
+        """A page that needs a browser is analysed again, as the browser shows it."""
+        analyse, renderer, url = self.crawl.analysers.analyse, self.crawl.renderer, trip.lease.url
+        result = await analyse(Task(response.body, url, header(response, "Content-Type")))
+        if not isinstance(result, Analysis) or trip.lease.lane == ATTACHMENTS:
+            return response, result
+        if not renderer.wants(result.page, is_fruitful(result.harvest)):
+            return response, result
+        response, moved_to, cut = await renderer.show(trip, response, result.page.encoding)
+        result = await analyse(Task(response.body, url, header(response, "Content-Type")))
+        if isinstance(result, Analysis):
+            page = result.page
+            moved_to = moved_to if page.shell or not page.text else None
+            page = replace(page, moved_to=page.moved_to or moved_to, cut=page.cut or cut)
+            result = result._replace(page=page)
+        return response, result
 
     def _archive(self, trip: Trip, response: Response) -> None:
         outcome = Outcome(State.DONE, "archived as an attachment")

@@ -19,7 +19,17 @@ from focuscrawl.sites.model import Site
 from focuscrawl.store.folder import Folder, read_meta
 from focuscrawl.store.formats import WRITERS
 
-FETCH_OPTIONS = ("delay", "robots", "contact", "networks", "insecure", "max_size", "timeout")
+FETCH_OPTIONS = (
+    "delay",
+    "robots",
+    "contact",
+    "networks",
+    "insecure",
+    "max_size",
+    "timeout",
+    "render",
+    "browser",
+)
 FIELDS = """url kind title author published language encoding canonical text noindex nofollow part
     next_part moved_to obstacle shell cut"""
 

@@ -17,13 +17,13 @@ from focuscrawl.cluster.foresight import links_to_media, may_be_archived
 from focuscrawl.cluster.lessons import Lessons
 from focuscrawl.cluster.load import LoadMeter, node_name
 from focuscrawl.config.given import Given
-from focuscrawl.frontier.contract import Lease, Release, State
+from focuscrawl.frontier.contract import Lease, Loan, Release, State
 from focuscrawl.frontier.redis import messages as steps
 from focuscrawl.frontier.redis.frontier import RedisFrontier, Step
 from focuscrawl.frontier.redis.messages import ClusterOutlook, CrawlGoneError, RunState
 from focuscrawl.learn.page_model import PageModel
 from focuscrawl.ledger.plan import Plan
-from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn
+from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn, Wanted
 from focuscrawl.store.pages import Row, new_row
 
 logger = logging.getLogger(__name__)
@@ -58,6 +58,8 @@ class WorkerDesk:
         self._steps: list[Step] = []  # not yet accepted; sent again after an outage
         self._rows: dict[int, Row | None] = {}
         self._lessons = Lessons()
+        self._wanted: list[Wanted] = []
+        self._loans: dict[int, Loan] = {}
         self._jobs = 0
         self._safe_until = self._models_at = self._report_at = 0.0
 
@@ -109,6 +111,8 @@ class WorkerDesk:
                 self._steps.append(steps.Released(lease, release))
             case Added(candidates):
                 self._steps += self.plan.scoped(candidates)
+            case Wanted():
+                self._wanted.append(job)
             case Completed():
                 self._steps.append(self._completion(job))
 
@@ -137,6 +141,10 @@ class WorkerDesk:
             self._models.update(self._board.new_models())
             self._models_at = now + _MODELS_EVERY
         self._trap.post(self._board)
+        while self._wanted:
+            ticket, url = self._wanted[0]
+            self._loans[ticket] = self._frontier.borrow(url)
+            del self._wanted[0]
         report = None
         if now >= self._report_at:
             lanes = sorted({lease.lane for lease in self._in_hand.values() if lease.lane})
@@ -175,7 +183,7 @@ class WorkerDesk:
         void: list[int],
         rest: float,
     ) -> Turn:
-        outlook = self._outlook
+        outlook, loans, self._loans = self._outlook, self._loans, {}
         state = outlook.state if outlook else RunState.RUNNING
         over = state in (RunState.STOPPED, RunState.FINISHED)
         return Turn(
@@ -190,6 +198,7 @@ class WorkerDesk:
             paused=state is RunState.PAUSED,
             cut_short=str(state) if over else None,
             void=void,
+            loans=loans,
             safe_until=self._safe_until,
         )
 

@@ -11,7 +11,8 @@ from focuscrawl.sites.model import Site
 from focuscrawl.topics.model import Topic
 
 KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
-WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks")  # a worker may set these itself
+# A worker may set these itself.
+WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks", "browser", "browser_memory")
 RECRAWL_ONLY = ("recrawl", "watch", "per_day")  # `focuscrawl crawl` has no flags for these
 SWITCH = "no|yes"  # on the command line, such a flag alone means yes
 REDIS_VARIABLE = "FOCUSCRAWL_REDIS"
@@ -91,6 +92,13 @@ class Options:
         "no", SWITCH, "store the layers of the map services (WMS, WFS) that pages link to")
     bbox: tuple[float, ...] = _option(
         (), "W,S,E,N", "with --geo, only the layers that touch this box", _box)
+    render: str = _choice(
+        "auto", "auto|always|never", "which pages go through a browser; auto is empty script "
+        "shells and those that a site file names", live=True)
+    browser: str | None = _option(
+        None, "PATH", "the Chromium program (the one on PATH)", str, setting="FOCUSCRAWL_BROWSER")
+    browser_memory: int = _option(
+        2**30, "BYTES", "end a process of the browser that grows past this", values.size)
     scope: str = _choice(
         "web", "web|seeds", "follow links anywhere, or only on the seeds' hosts", live=True)
     allow: tuple[str, ...] = _option(

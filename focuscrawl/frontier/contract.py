@@ -26,6 +26,8 @@ FIRST_LANE = ""  # is served before the others
 LAST_PRIORITY = -1e9
 # A request reaches its server a little after it was written, and not always equally late.
 SEND_MARGIN = 0.02
+LOAN_PATIENCE = 120.0  # the longest wait for a borrowed turn
+LOAN_CLAIM = 0.2  # for so long, a borrower who found a host busy keeps the queues off it
 
 
 class State(IntEnum):
@@ -109,6 +111,17 @@ class Lease:
     redirects: int = 0
     attempts: int = 0  # that ended in an error
     memo: str | None = None  # from the URL's last visit
+    is_borrowed: bool = False  # its URL has no row, and its outcome leaves none
+
+
+class Loan(NamedTuple):
+    """With no lease: ask again after `wait`, or with no `wait` either, give up."""
+
+    lease: Lease | None = None
+    wait: float | None = None  # before the request may be sent
+
+
+ASK_AGAIN = Loan(None, LOAN_CLAIM / 8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +193,12 @@ class Frontier(Protocol):
         """Return up to `count` leases, best first.
 
         A host with a gap gives no second lease until the first is `sent` or released.
+        """
+
+    def borrow(self, url: str) -> Loan:
+        """Lease a host's next turn, ahead of its queues, for a request that a browser makes.
+
+        The lease is for robots.txt if that has to come first.
         """
 
     def held(self) -> int:

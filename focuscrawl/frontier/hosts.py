@@ -19,6 +19,7 @@ class Turn(NamedTuple):
     failures: int
     robots_url: str | None  # set when robots.txt has to come first
     robots_redirects: int
+    is_busy: bool  # it has no free place, whatever its clock says
 
 
 class HostTable:
@@ -48,9 +49,8 @@ class HostTable:
         gap = max(limits.delay_of(host), (host_delay or 0.0) if limits.robots else 0.0)
         busy = unsent or asking or downloads >= (1 if strained else limits.per_host)
         at = max(origin_at, host_at or 0.0)
-        return Turn(
-            host, BLOCKED if busy and at <= now else at, gap, failures, robots_url, redirects
-        )
+        at = BLOCKED if busy and at <= now else at
+        return Turn(host, at, gap, failures, robots_url, redirects, bool(busy))
 
     def meet(self, origin: str) -> None:
         insert = "INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)"

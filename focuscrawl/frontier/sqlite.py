@@ -15,12 +15,16 @@ from collections.abc import Callable, Container, Iterable, Iterator
 
 from focuscrawl.frontier.contract import (
     ALONE_AFTER,
+    ASK_AGAIN,
     FIRST_LANE,
     HORIZON,
+    LOAN_CLAIM,
+    LOAN_PATIENCE,
     SEND_MARGIN,
     Candidate,
     Lease,
     Limits,
+    Loan,
     Outcome,
     Outlook,
     Release,
@@ -81,7 +85,7 @@ class SqliteFrontier:
             if alone:
                 return []
             held += leases
-            spent[lane] += pages
+            spent[lane] = spent.get(lane, 0) + pages
         budget = math.inf if self.limits.max_pages is None else self.limits.max_pages
         lanes = set(spent)
         given: list[Lease] = []
@@ -183,6 +187,25 @@ class SqliteFrontier:
         ).fetchone()
         return row is not None
 
+    def borrow(self, url: str) -> Loan:
+        now, origin = self._clock(), origin_of(url)
+        self._hosts.meet(origin)
+        turn = self._hosts.turn(origin, self.limits, now)
+        wait = max(turn.at - now, 0.0)
+        if wait > LOAN_PATIENCE:
+            return Loan()
+        if turn.is_busy:
+            self._hosts.hold(turn.host, now + LOAN_CLAIM)
+            return ASK_AGAIN
+        token = self._open_lease(None, origin, FIRST_LANE, turn, False, now)
+        rules = self._hosts.rules(origin) if self.limits.robots else ""
+        facts = (origin, turn.gap, turn.failures, turn.robots_url is not None, rules)
+        redirects = turn.robots_redirects
+        return Loan(
+            Lease(token, turn.robots_url or url, *facts, redirects=redirects, is_borrowed=True),
+            wait,
+        )
+
     def held(self) -> int:
         return int(self._run("SELECT count(*) FROM leases").fetchone()[0])
 
@@ -229,7 +252,7 @@ class SqliteFrontier:
         refusal, which the folder may have made while the report was on its way.
         """
         now = self._clock()
-        if lease.is_robots:
+        if lease.is_robots or lease.is_borrowed:
             self._hosts.meet(lease.origin)
             # A redirect that was half followed is simply followed again.
             if outcome.robots is not None and outcome.robots.moved_to is None:

@@ -64,7 +64,7 @@ class Intake:
         if self.plan.options.recrawl:
             next_part = record.page.next_part if record else None
             news = self.recrawl.note_links(last_url, outcome, visit, next_part)
-        if lease.is_robots:
+        if lease.is_robots or lease.is_borrowed:
             return None, None
         if record is None:
             self._no_page(lease, outcome, visit, news)

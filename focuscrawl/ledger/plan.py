@@ -59,6 +59,10 @@ class Plan:
         rule = self._scope.refusal(url.url, url.depth, url.redirects, url.lane == lanes.ATTACHMENTS)
         return rule or (self.sites.refusal(url.url, directed=True) if self.options.site else None)
 
+    def denial(self, url: str) -> str | None:
+        """Return the rule against a browser's request. Only what the user has denied is out."""
+        return self._scope.denial(url) or self.sites.refusal(url, directed=True)
+
     def as_links(self, urls: Iterable[Candidate]) -> tuple[Candidate, ...]:
         """Mark those that the site files leave out, of URLs that none of their rules led to."""
         if not self.sites:

@@ -46,8 +46,8 @@ class Scope:
         if redirects > MAX_REDIRECTS:
             return f"more than {MAX_REDIRECTS} redirects in a row"
         host = host_of(url)
-        if pattern := self._deny.match(url, host):
-            return f"matches --deny {pattern}"
+        if self._deny and (rule := self.denial(url)):
+            return rule
         on_seed_host = _site(host) in self._seed_sites
         if depth == 0 and on_seed_host:  # a seed is the way in, even where --allow is narrower
             return None
@@ -64,6 +64,10 @@ class Scope:
         if not _READS_PDF and url[-4:].lower() == ".pdf":
             return "a PDF file, which needs `pip install focuscrawl[documents]`"
         return None
+
+    def denial(self, url: str) -> str | None:
+        pattern = self._deny.match(url, host_of(url))
+        return f"matches --deny {pattern}" if pattern else None
 
 
 def _site(host: str) -> str:

@@ -1,6 +1,7 @@
 """All the work on one download's bytes: its text and links, its topics, and its records."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
@@ -82,7 +83,7 @@ class Analyst:
             harvest = extract(self._sites.all, task.url, task.body, task.content_type)
             if is_fruitful(harvest) and _JSON.match(task.body):  # whatever type it claims
                 return Analysis(_data_page(task), None, harvest)
-        if encoding := self._sites.encoding(task.url):
+        if (encoding := self._sites.encoding(task.url)) and not task.body.startswith(BOM_UTF8):
             declared = task.content_type.partition(";")[0] or "text/html"
             task = task._replace(content_type=f"{declared}; charset={encoding}")
         try:

@@ -27,6 +27,7 @@ from focuscrawl.runtime.desk import Desk, Turn
 from focuscrawl.runtime.interrupts import Interrupts
 from focuscrawl.runtime.outlets import Outlets
 from focuscrawl.runtime.progress import ProgressLine
+from focuscrawl.runtime.rendering import Renderer
 from focuscrawl.runtime.trips import Trips
 from focuscrawl.runtime.visit import Visit
 from focuscrawl.store.folder import Folder
@@ -70,6 +71,8 @@ class Crawl:
             default_processes() if processes is None else processes,
         )
         self.on_abort: list[Callable[[], None]] = [self.addresses.dns.abort, self.analysers.abort]
+        self.renderer = Renderer(crawler, self)
+        self.on_abort.append(self.renderer.abort)
         self._stop_reason: str | None = None
         self.exhausted: str | None = None
         self.error: CrawlError | None = None
@@ -171,6 +174,7 @@ class Crawl:
         self._stop_reason = reason
         await asyncio.to_thread(self._coordinator.join)
         self.analysers.close()
+        await self.renderer.close()
         self._progress.close()
         await asyncio.to_thread(self.outlets.close_index, bool(self.error) or reason == "shutdown")
         try:

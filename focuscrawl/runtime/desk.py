@@ -1,12 +1,12 @@
 """Where a worker gets its leases and hands in its work: a folder of its own, or a cluster."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release
+from focuscrawl.frontier.contract import Candidate, Lease, Loan, Outcome, Release
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.store.pages import Row
 from focuscrawl.store.records import PageRecord
@@ -31,7 +31,14 @@ class Added(NamedTuple):
     candidates: Sequence[Candidate]
 
 
-Job = Sent | Released | Completed | Added
+class Wanted(NamedTuple):
+    """A request of the browser's, which needs a turn on its host's clock."""
+
+    ticket: int
+    url: str
+
+
+Job = Sent | Released | Completed | Added | Wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +57,7 @@ class Turn:
     void: Sequence[int] = ()  # the tokens of leases that have been taken away
     safe_until: float = math.inf  # by time.monotonic; after it, any lease may have run out
     arrivals: Sequence[Row] = ()  # kept pages that other nodes have fetched
+    loans: Mapping[int, Loan] = field(default_factory=dict)  # by ticket
 
 
 class Desk(Protocol):

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.steward import CHORES_EVERY, Steward
-from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn
+from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn, Wanted
 from focuscrawl.store.pages import Row, kept_count
 
 
@@ -42,6 +42,9 @@ class LocalDesk:
                         rows[lease.token] = ledger.complete(lease, outcome, record)
                     case Added(candidates):
                         ledger.add(candidates)
+            loans = {
+                it.ticket: ledger.frontier.borrow(it.url) for it in jobs if isinstance(it, Wanted)
+            }
             kept = kept_count(ledger.db)
             halted = not leasing or steward.paused or steward.cut_short
             leases = ledger.frontier.lease(0 if halted else self._room(kept))
@@ -59,6 +62,7 @@ class LocalDesk:
             paused=steward.paused,
             exhausted=steward.exhausted(outlook, kept),
             cut_short=steward.cut_short,
+            loans=loans,
         )
 
     def _room(self, kept: int) -> int:

@@ -3,13 +3,17 @@
 import os
 import sys
 
+from focuscrawl.browser.program import find_chromium
 from focuscrawl.config.options import Options
 from focuscrawl.sites.lookup import Sites
 
 
 def check_readiness(options: Options) -> None:
-    """Raise CrawlError for a missing secret, extra or model. A model is downloaded now."""
+    """Raise CrawlError for a missing secret, extra, browser or model, or fetch the model."""
     Sites(options.site).check_secrets(os.environ)
+    is_asked_for = options.render == "always" or any(site.render for site in options.site)
+    if options.render != "never" and (is_asked_for or options.browser):
+        find_chromium(options.browser)
     if options.geo == "yes":
         from focuscrawl.geo.capabilities import require_owslib
 

@@ -21,7 +21,7 @@ _SLICE = 50
 def reprocess(ledger: Ledger) -> Iterator[Counter[str]]:
     """Yield the tally so far after each commit. It is safe to stop at any point."""
     options = ledger.plan.options
-    check_readiness(replace(options, site=()))  # nothing is sent, so no secret is needed
+    check_readiness(replace(options, site=(), render="never"))  # nothing is fetched
     analyst = Analyst(Brief.of(options, ledger.plan.topics))
     tally: Counter[str] = Counter()
     last = 0

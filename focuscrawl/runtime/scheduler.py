@@ -143,7 +143,10 @@ class FrontierScheduler(BaseScheduler):
         assert engine.scraper.slot is not None
         alive = {*self._ready, *engine.downloader.active, *engine.scraper.slot.active}
         for trip in [trip for trip in self._crawl.trips.open if trip.request not in alive]:
-            self._close_abandoned(trip)
+            if not trip.lease.is_borrowed:
+                self._close_abandoned(trip)
+            elif trip.request is None:  # its tab closed just as the loan came
+                self._crawl.trips.finish(trip, UNTRIED)
 
     def _component_failed(self, failure: Failure, response: Response | Failure | None) -> None:
         """A bug is no verdict on the page, so a later run fetches it again."""

@@ -6,17 +6,27 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
 
 from scrapy import Request
 
-from focuscrawl.frontier.contract import HORIZON, Candidate, Lease, Outcome, Robots, State
+from focuscrawl.frontier.contract import (
+    HORIZON,
+    UNTRIED,
+    Candidate,
+    Lease,
+    Loan,
+    Outcome,
+    Robots,
+    State,
+)
 from focuscrawl.net.networks import Address
 from focuscrawl.net.pace import outcome_after, release_after
 from focuscrawl.net.trouble import TroubleError
 from focuscrawl.pages.urls import url_key
 from focuscrawl.runtime.coordinator import Coordinator
-from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn
+from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn, Wanted
 from focuscrawl.store.pages import Row
 from focuscrawl.store.records import PageRecord
 
@@ -67,6 +77,8 @@ class Trips:
         # The frontier knows only URLs. A user's own request waits here for its URL's lease.
         self.wishes: dict[bytes, Request] = {}
         self._uncommitted: dict[int, asyncio.Future[Row | None]] = {}  # by lease token
+        self._borrowers: dict[int, asyncio.Future[tuple[Trip | None, float | None]]] = {}
+        self._tickets = count()
         self._broken = False
         self._safe_until = math.inf
         self.unreported = 0  # jobs that no turn has covered yet
@@ -75,6 +87,22 @@ class Trips:
         trip = Trip(lease, wish=self.wishes.pop(url_key(lease.url), None) if self.wishes else None)
         self.open.add(trip)
         return trip
+
+    def borrow(self, url: str) -> asyncio.Future[tuple[Trip | None, float | None]]:
+        """Ask for a `Loan`, whose lease comes as a trip that has begun."""
+        ticket = next(self._tickets)
+        future = self._borrowers[ticket] = asyncio.get_running_loop().create_future()
+        self._submit(Wanted(ticket, url))
+        return future
+
+    def _lend(self, ticket: int, loan: Loan) -> None:
+        future, trip = self._borrowers.pop(ticket), Trip(loan.lease) if loan.lease else None
+        if trip is not None:
+            self.open.add(trip)
+        if not future.done():
+            future.set_result((trip, loan.wait))
+        elif trip is not None:  # its tab has closed meanwhile
+            self.finish(trip, UNTRIED)
 
     def sent(self, trip: Trip) -> None:
         self._submit(Sent(trip.lease))
@@ -131,6 +159,8 @@ class Trips:
         self._retries = turn.plan.options.retries
         for token, row in turn.rows.items():
             self._committed(token, row)
+        for ticket, loan in turn.loans.items():
+            self._lend(ticket, loan)
         self._safe_until = turn.safe_until
         for trip in self.open if turn.void else ():
             trip.void |= trip.lease.token in turn.void

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from functools import cached_property
 from html import escape
@@ -41,7 +42,7 @@ class Document:
     ) -> None:
         self.url = url
         self._type = content_type.partition(";")[0].strip().lower()
-        if encoding:
+        if encoding and not body.startswith(BOM_UTF8):
             self.source, self._encoding = decode_as(body, encoding).lstrip("\ufeff"), encoding
         else:
             self.source, self._encoding = decode(body, content_type)

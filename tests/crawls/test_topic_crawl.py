@@ -8,6 +8,10 @@ from support.web import Reply, page, redirect, robots, tree
 TEA = (
     "Green tea is dried soon after picking, and black tea is left to oxidise. Tea needs rain. " * 4
 )
+OOLONG = (
+    "Oolong tea is bruised and half oxidised. This tea is rolled, and roasted like no other tea. "
+    * 4
+)
 TRAINS = "A locomotive pulls the wagons along the rails from one station to the next. " * 4
 TEA_ZH = "綠茶採摘後很快殺青，紅茶則要發酵。好的茶葉需要雨水，茶葉也怕霜凍。" * 4
 
@@ -21,7 +25,7 @@ def magazine(serve):
             "/trains": page(TRAINS, ["/wagons"], "Trains"),
             "/wagons": page(TRAINS + "Wagons carry coal.", [], "Wagons"),
             "/tea": page(TEA, [("/oolong", "Oolong tea")], "Tea"),
-            "/oolong": page(TEA + "Oolong lies between the two.", [], "Oolong tea"),
+            "/oolong": page(OOLONG, [], "Oolong tea"),
             "/zh": page(TEA_ZH, [], "茶葉"),
         }
     )

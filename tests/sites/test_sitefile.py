@@ -1,6 +1,6 @@
 import json
-from dataclasses import asdict
 import re
+from dataclasses import asdict
 
 import pytest
 from hypothesis import given, seed, settings

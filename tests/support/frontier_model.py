@@ -4,9 +4,20 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import count
+from types import SimpleNamespace
 
 from focuscrawl.frontier import contract
-from focuscrawl.frontier.contract import ALONE_AFTER, Candidate, Lease, Outlook, State
+from focuscrawl.frontier.contract import (
+    ALONE_AFTER,
+    ASK_AGAIN,
+    LOAN_CLAIM,
+    LOAN_PATIENCE,
+    Candidate,
+    Lease,
+    Loan,
+    Outlook,
+    State,
+)
 from focuscrawl.pages.urls import host_of, origin_of, url_key
 
 SEND_MARGIN = 0.02
@@ -139,12 +150,14 @@ class ModelFrontier:
 
     def _is_ready(self, url):
         host, leases, wait = self._turn(url)
+        return wait <= 0 and self._has_place(origin_of(url.url), host, leases)
+
+    def _has_place(self, origin, host, leases):
         places = 1 if self.strained.get(host) else self.limits.per_host
         return (
-            wait <= 0
-            and sum(held.stage != "released" for held in leases) < places
+            sum(held.stage != "released" for held in leases) < places
             and not any(held.stage == "leased" and held.lease.gap for held in leases)
-            and not any(not held.url and held.lease.origin == origin_of(url.url) for held in leases)
+            and not any(not held.url and held.lease.origin == origin for held in leases)
         )
 
     def _is_outranked(self, url):
@@ -166,6 +179,20 @@ class ModelFrontier:
         for url in self._in(State.WAITING):
             if url.due_at <= due_by:
                 url.state = State.QUEUED
+
+    def borrow(self, url):
+        name, origin = origin_of(url), self.origins[origin_of(url)]
+        host, leases, wait = self._turn(SimpleNamespace(url=url))
+        if wait > LOAN_PATIENCE:
+            return Loan()
+        if not self._has_place(name, host, leases):
+            self._hold(f"http://{host}", LOAN_CLAIM)
+            return ASK_AGAIN
+        robots_url, token = self._robots_url(name), next(self.tokens)
+        facts = (self._gap(host), origin.failures, bool(robots_url), origin.rules)
+        lease = Lease(token, robots_url or url, name, *facts, is_borrowed=True)
+        self.open[token] = Open(lease, None, self.clock())
+        return Loan(lease, max(wait, 0))
 
     def held(self):
         return len(self.open)

@@ -20,6 +20,7 @@ class Hit:
     path: str
     headers: dict[str, str]  # names in lower case
     client_port: int
+    body: bytes = b""
     ended: float | None = None  # just before the answer was written
 
 
@@ -141,6 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         site = self.server.site
         headers = {name.lower(): value for name, value in self.headers.items()}
         hit = Hit(time.monotonic(), site.host, self.path, headers, self.client_address[1])
+        hit.body = self.rfile.read(int(headers.get("content-length", 0)))
         reply = site.answer(hit)
         if reply.raw:
             self.close_connection = True
@@ -154,6 +156,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, *arguments):
         pass

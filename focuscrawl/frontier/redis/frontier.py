@@ -20,7 +20,18 @@ from typing import Any
 from redis import ConnectionError as RedisConnectionError
 from redis import Redis
 
-from focuscrawl.frontier.contract import Candidate, Lease, Limits, Outcome, Release, Score
+from focuscrawl.frontier.contract import (
+    ASK_AGAIN,
+    LOAN_CLAIM,
+    LOAN_PATIENCE,
+    Candidate,
+    Lease,
+    Limits,
+    Loan,
+    Outcome,
+    Release,
+    Score,
+)
 from focuscrawl.frontier.redis import wire
 from focuscrawl.frontier.redis.bits import BloomBits
 from focuscrawl.frontier.redis.messages import (
@@ -33,6 +44,7 @@ from focuscrawl.frontier.redis.messages import (
     Sent,
 )
 from focuscrawl.frontier.redis.script import Op, Script, op, present
+from focuscrawl.pages.urls import host_of, origin_of
 
 Step = Sent | Released | Completed | Candidate
 
@@ -155,8 +167,7 @@ class RedisFrontier:
         if self._id is None:
             raise ValueError("a frontier with no holder takes no leases")
         known = [str(token) for token in self._in_hand]
-        nonce = str(10**12 + secrets.randbelow(8 * 10**12))  # with the serial, below 2**63
-        return op("lease", count=count, known=known, nonce=nonce, courtesy=self._courtesy)
+        return op("lease", count=count, known=known, nonce=_nonce(), courtesy=self._courtesy)
 
     def _take_in(self, reply: dict[str, Any]) -> tuple[list[Lease], list[int]]:
         leases = []
@@ -177,6 +188,16 @@ class RedisFrontier:
 
     def lease(self, count: int) -> list[Lease]:
         return self._take_in(self._call(self._lease_op(count))[0])[0]
+
+    def borrow(self, url: str) -> Loan:
+        place = {"url": url, "origin": origin_of(url), "host": host_of(url)}
+        terms = {"patience": LOAN_PATIENCE, "claim": LOAN_CLAIM, "nonce": _nonce()}
+        (reply,) = self._call(op("borrow", **place, **terms))
+        if "lease" not in reply:
+            return ASK_AGAIN if reply else Loan()
+        lease = wire.read_lease(reply["lease"] | {"is_borrowed": True})
+        self._in_hand.add(lease.token)
+        return Loan(lease, float(reply["wait"]))
 
     def sent(self, lease: Lease) -> None:
         self._call(self._op_for(Sent(lease)))
@@ -243,6 +264,10 @@ class RedisFrontier:
         bloom = None if name == "rescore" else self._bloom  # no queued URL is only in the filter
         for batch in _batches(candidates):
             self._call(op(name, urls=wire.sightings(batch, bloom)))
+
+
+def _nonce() -> str:
+    return str(10**12 + secrets.randbelow(8 * 10**12))  # with the serial, below 2**63
 
 
 def _batches(candidates: Iterable[Candidate]) -> Iterator[list[Candidate]]:

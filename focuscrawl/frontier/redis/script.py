@@ -16,7 +16,8 @@ Op = dict[str, Any]
 
 # Each file uses the ones before it.
 _FILES = (
-    "crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "turns", "choosing", "control"
+    "crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "turns", "choosing", "loans",
+    "control",
 )  # fmt: skip
 _CONSTANTS = ("ALONE_AFTER", "GIVE_UP_AFTER", "LAST_PRIORITY", "SEND_MARGIN")
 

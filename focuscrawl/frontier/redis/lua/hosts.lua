@@ -52,6 +52,7 @@ local function turn_of(name)
     if lease.asking == name or (lease.stage == LEASED_STAGE and lease.gap > 0) then places = 0 end
     if lease.stage < RELEASED then places = places - 1 end
   end
+  turn.is_busy = places <= 0
   -- A rebuild does not know the last requests that were sent before it.
   local rested_at = meta.rebuilt_at and counter('rebuilt_at') + turn.gap or 0
   turn.at = math.max(origin.next_at, host.next_at, rested_at)

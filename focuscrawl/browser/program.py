@@ -1,0 +1,28 @@
+"""Finds the system's Chromium. This module does not load Playwright."""
+
+import shutil
+from importlib.util import find_spec
+
+from focuscrawl.errors import CrawlError
+
+_NAMES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+
+
+def find_chromium(stated: str | None) -> str:
+    """Return the program's path, or raise CrawlError with what is missing."""
+    if find_spec("playwright") is None:
+        raise CrawlError("dynamic pages need an extra: pip install 'focuscrawl[browser]'")
+    if stated:
+        if path := shutil.which(stated):
+            return path
+        raise CrawlError(f"--browser {stated}: there is no such program")
+    if path := next(filter(None, map(shutil.which, _NAMES)), None):
+        return path
+    raise CrawlError("dynamic pages need Chromium: install it, or name it with --browser PATH")

@@ -1,0 +1,158 @@
+"""Runs one page's scripts and its site's actions, and returns what the page has become."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from playwright.async_api import BrowserContext, Error, Locator, Page
+
+from focuscrawl.browser.exchange import Fetch, Reply
+from focuscrawl.browser.traffic import MOST_REQUESTS, Traffic
+from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.sites.model import Action, Selector
+
+_TICK = 0.05
+_QUIET = 0.3  # seconds with no request and no change, after which a page has settled
+_QUIET_IF_UNCHANGED = 2.0  # a script may be waiting on a timer
+_LONGEST_SETTLING = 5.0  # some pages never rest
+_REQUESTS_PER_STEP = 100
+_LONGEST_WAIT = 15.0
+_BLANK = 200  # characters
+_MEASURE = """() => {
+    const text = document.body ? document.body.innerText : "";
+    let sum = 0;
+    for (let i = 0; i < text.length; i++) sum = (sum * 31 + text.charCodeAt(i)) | 0;
+    return [text.length, sum, document.getElementsByTagName("*").length];
+}"""
+# A list may scroll in a box of its own. Going up first makes a second scroll count as one.
+_SCROLL = """async () => {
+    const scrolls = box =>
+        box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY);
+    const boxes = [document.scrollingElement, ...[...document.all].filter(scrolls)];
+    for (const box of boxes) box.scrollTop -= 50;
+    await new Promise(done => setTimeout(done, 50));
+    for (const box of boxes) box.scrollTop = box.scrollHeight;
+    window.dispatchEvent(new Event("scroll"));
+}"""
+# A script's click reaches a button that a banner covers.
+_CLICK = """([button]) => {
+    if (!button || button.disabled) return false;
+    button.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
+    return true;
+}"""
+
+
+class Rendered(NamedTuple):
+    html: str
+    moved_to: str | None  # where its scripts wanted to go, before any action
+    trouble: TroubleError | None  # of a request that the page made of its own host
+    cut: str | None  # why a part may be missing
+
+
+async def render(
+    context: BrowserContext, page: Reply, actions: Sequence[Action], fetch: Fetch, timeout: float
+) -> Rendered:
+    """Each step may take `timeout` seconds, besides the time that its requests take."""
+    tab = await context.new_page()
+    traffic = Traffic(tab, page, fetch, styles=bool(actions))
+    try:
+        await context.route("**/*", traffic.take)
+        return await _Visit(tab, traffic, timeout).run(page.url, actions)
+    finally:
+        await traffic.close()
+
+
+class _Visit:
+    def __init__(self, tab: Page, traffic: Traffic, timeout: float) -> None:
+        self._tab = tab
+        self._traffic = traffic
+        self._timeout = timeout
+        self._clock = 0.0  # stands still while the tab waits for a host
+        self._step_began = 0.0
+        self._cut: str | None = None
+        self._has_crashed = False
+        tab.set_default_timeout(0)
+        tab.on("crash", lambda _: setattr(self, "_has_crashed", True))
+        tab.on("popup", _close)
+
+    async def run(self, url: str, actions: Sequence[Action]) -> Rendered:
+        work = asyncio.create_task(self._work(url, actions))
+        try:
+            while not work.done():
+                began = time.monotonic()
+                await asyncio.wait([work], timeout=_TICK)
+                self._clock += 0.0 if self._traffic.is_busy else time.monotonic() - began
+                if self._has_crashed:
+                    raise TroubleError(Kind.ERROR, "it crashed the browser")
+                if self._clock - self._step_began > self._timeout:
+                    raise TroubleError(Kind.ERROR, f"its scripts ran for {self._timeout:g} s")
+            return work.result()
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+
+    async def _work(self, url: str, actions: Sequence[Action]) -> Rendered:
+        await self._tab.goto(url, wait_until="commit")
+        await self._settle(before=None)
+        moved_to = self._traffic.moved_to
+        for action in actions:
+            await (self._wait if action.kind == "wait" else self._repeat)(action)
+        if self._traffic.requests >= MOST_REQUESTS:
+            self._cut = f"the browser made {MOST_REQUESTS} requests"
+        html = await self._tab.evaluate("() => document.documentElement.outerHTML")
+        return Rendered(f"<!doctype html>{html}", moved_to, self._traffic.trouble, self._cut)
+
+    async def _settle(self, before: list[int] | None) -> bool:
+        """Wait until the page rests, and return whether it differs from `before`."""
+        self._step_began = quiet_since = self._clock
+        last, requests = None, self._traffic.requests
+        while self._clock - self._step_began < min(_LONGEST_SETTLING, self._timeout / 2):
+            now = await self._tab.evaluate(_MEASURE)
+            if now != last or self._traffic.is_busy:
+                last, quiet_since = now, self._clock
+            is_unchanged = now[0] < _BLANK if before is None else now == before
+            if self._clock - quiet_since >= (_QUIET_IF_UNCHANGED if is_unchanged else _QUIET):
+                break
+            if self._traffic.requests - requests > _REQUESTS_PER_STEP and before is not None:
+                break
+            await asyncio.sleep(2 * _TICK)
+        self._step_began = self._clock
+        return last != before
+
+    async def _wait(self, action: Action) -> None:
+        began = self._clock
+        while self._clock - began < (_LONGEST_WAIT if action.selector else action.seconds):
+            self._step_began = self._clock
+            if action.selector and await self._find(action.selector).count():
+                break
+            await asyncio.sleep(2 * _TICK)
+        else:
+            self._cut = "what it was to wait for never came" if action.selector else self._cut
+        await self._settle(before=[])
+
+    async def _repeat(self, action: Action) -> None:
+        for _ in range(action.times):
+            before = await self._tab.evaluate(_MEASURE)
+            if action.selector is None:
+                await self._tab.evaluate(_SCROLL)
+            elif not await self._click(self._find(action.selector).filter(visible=True).first):
+                return
+            if not await self._settle(before) or self._traffic.trouble:
+                return
+
+    async def _click(self, target: Locator) -> bool:
+        if not await target.count():
+            await self._settle(await self._tab.evaluate(_MEASURE))  # it may hide while it loads
+        return bool(await target.evaluate_all(_CLICK))
+
+    def _find(self, selector: Selector) -> Locator:
+        return self._tab.locator(
+            f"css={selector.css}" if selector.css else f"xpath={selector.xpath}"
+        )
+
+
+async def _close(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()

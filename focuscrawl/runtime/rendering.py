@@ -1,0 +1,129 @@
+"""Decides which downloads go through the browser, and turns each into the page that it shows."""
+
+import asyncio
+import logging
+from codecs import BOM_UTF8
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from focuscrawl.browser.exchange import Reply
+from focuscrawl.browser.program import find_chromium
+from focuscrawl.errors import CrawlError
+from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.pages.model import Page
+from focuscrawl.runtime.errands import Errands, reply_of
+from focuscrawl.runtime.trips import Trip
+
+if TYPE_CHECKING:
+    from focuscrawl.browser.chromium import Chromium
+    from focuscrawl.browser.tab import Rendered
+    from focuscrawl.runtime.crawl import Crawl
+
+logger = logging.getLogger(__name__)
+
+_HTML = "text/html; charset=utf-8"
+# A shell stays the same while its content changes, so a recrawl must not ask by these.
+_STALE_HEADERS = ("ETag", "Last-Modified", "Content-Length")
+
+
+class Shown(NamedTuple):
+    response: Response  # with the browser's document as its body
+    moved_to: str | None
+    cut: str | None
+
+
+class Renderer:
+    def __init__(self, crawler: Crawler, crawl: "Crawl") -> None:
+        self._crawler = crawler
+        self._crawl = crawl
+        self._errands = Errands(crawler, crawl)
+        self._chromium: Chromium | None = None
+        self._tasks: set[asyncio.Task[Rendered]] = set()
+        self._is_missing = False
+
+    def wants(self, page: Page, has_records: bool) -> bool:
+        """`page` is what the download shows without a browser."""
+        mode, site = self._crawl.options.render, self._crawl.plan.sites.rendering(page.url)
+        if page.kind != "html" or mode == "never" or page.obstacle == "challenge":
+            return False
+        if site is not None or mode == "always":
+            return site is None or bool(site.render)
+        if not page.shell or has_records or page.moved_to or self._is_missing:
+            return False
+        try:
+            find_chromium(self._crawl.options.browser)
+        except CrawlError as error:
+            logger.warning(
+                "Pages such as %s are empty until a browser runs them; %s", page.url, error
+            )
+            self._is_missing = True
+        return not self._is_missing
+
+    async def show(self, trip: Trip, response: Response, encoding: str) -> Shown:
+        """Raises TroubleError if the page deserves another try, and CrawlError with no browser."""
+        stopping = TroubleError(Kind.POSTPONED, "the crawl is stopping")
+        if self._crawl.stopping:
+            raise stopping
+        reply = reply_of(response)
+        reply.headers["content-type"] = f"text/html; charset={encoding}"
+        task = asyncio.create_task(self._render(trip, reply))
+        self._tasks.add(task)
+        await asyncio.wait([task])
+        self._tasks.discard(task)
+        if task.cancelled():
+            raise stopping
+        html, moved_to, trouble, cut = task.result()
+        if trouble and trouble.kind is Kind.POSTPONED:
+            raise trouble
+        if trouble:
+            cut = f"a request of its scripts failed: {trouble.reason}"
+            if trip.lease.attempts < self._crawl.options.retries:
+                raise TroubleError(Kind.ERROR, cut)
+        # The mark outranks any charset that the page or a site file states.
+        body = BOM_UTF8 + html.encode(errors="replace")
+        if len(body) > self._crawl.options.max_size:
+            raise TroubleError(Kind.REFUSED, "larger than --max-size in the browser")
+        headers = response.headers.copy()
+        for name in _STALE_HEADERS:
+            headers.pop(name, None)
+        headers.update({"Content-Type": _HTML, "X-Focuscrawl-Rendered": "chromium"})
+        return Shown(response.replace(body=body, headers=headers), moved_to, cut)
+
+    async def _render(self, trip: Trip, reply: Reply) -> "Rendered":
+        options = self._crawl.options
+        if self._chromium is None:
+            program = find_chromium(options.browser)
+            from focuscrawl.browser.chromium import Chromium
+
+            self._chromium = Chromium(program, options.browser_memory)
+        from playwright.async_api import Error
+
+        from focuscrawl.browser.tab import render
+
+        site = self._crawl.plan.sites.rendering(reply.url)
+        assert trip.request is not None
+        agent, sent = (trip.request.headers.get(name) or b"" for name in ("User-Agent", "Cookie"))
+        pairs = [pair.strip().partition("=") for pair in sent.decode(errors="replace").split(";")]
+        try:
+            async with self._chromium.context(agent.decode(errors="replace")) as context:
+                for name, _, value in filter(lambda pair: pair[1], pairs):
+                    cookie = {"name": name, "value": value, "url": f"{trip.lease.origin}/"}
+                    await context.add_cookies([cookie])  # type: ignore[list-item]
+                fetch = partial(self._errands.fetch, trip)
+                return await render(
+                    context, reply, site.actions if site else (), fetch, options.timeout
+                )
+        except Error as error:
+            why = error.message.partition("\n")[0]
+            raise TroubleError(Kind.ERROR, f"the browser failed: {why}") from None
+
+    def abort(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def close(self) -> None:
+        if self._chromium is not None:
+            await self._chromium.close()
