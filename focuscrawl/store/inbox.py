@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,8 +55,17 @@ def drop_stale(inbox: Path) -> None:
 
 def reject(path: Path, why: str) -> None:
     logger.warning("%s: %s; left as %s", path, why, path.with_suffix(".rejected").name)
+    with suppress(OSError):
+        path.with_suffix(".why").write_text(why, encoding="utf-8", errors="backslashreplace")
     path.replace(path.with_suffix(".rejected"))
 
 
 def was_rejected(path: Path) -> bool:
     return path.with_suffix(".rejected").exists()
+
+
+def why_rejected(path: Path) -> str:
+    try:
+        return path.with_suffix(".why").read_text(encoding="utf-8")
+    except OSError:
+        return "the crawl rejected the command; see its log"

@@ -1,0 +1,1 @@
+"""The operations of the API. A docstring is its entry in the OpenAPI document."""

@@ -1,0 +1,110 @@
+"""A real `focuscrawl serve`, its API as a script would use it, and a real Chromium."""
+
+import json
+import os
+import shutil
+import signal
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
+from typing import NamedTuple
+from urllib.parse import quote, urlencode, urlsplit
+
+import psutil
+import pytest
+
+from support.product import LOOPBACK, Product, wait_until
+
+_QUIET = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync", "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost",
+]  # fmt: skip
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def data(self):
+        return json.loads(self.body)
+
+
+class Console:
+    def __init__(self, folder, *flags, networks=LOOPBACK, env=None):
+        self.folder = folder
+        self.product = Product(folder.parent)
+        self.process = self.product.start(
+            "focuscrawl", "serve", folder, "--port", 0, "--networks", networks, *flags, env=env
+        )
+        self.link = self.process.stdout.readline().strip()
+        assert self.link, self.process.communicate()[1]
+        self.origin, _, self.token = self.link.partition("/#token=")
+
+    def request(self, method, path, body=None, headers=None, **query):
+        """A header that is None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
+        target = quote(path, safe="/%") + (f"?{urlencode(query, doseq=True)}" if query else "")
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        with closing(HTTPConnection(urlsplit(self.origin).netloc, timeout=120)) as connection:
+            sent = {name: value for name, value in headers.items() if value is not None}
+            connection.request(method, target, content, sent)
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read())
+
+    def call(self, method, path, body=None, **query):
+        answer = self.request(method, f"/api/{path}", body, **query)
+        assert answer.status < 300, answer.body
+        return answer.data
+
+    def get(self, path, **query):
+        return self.call("GET", path, **query)
+
+    def post(self, path, **body):
+        return self.call("POST", path, body)
+
+    def await_status(self, name, condition):
+        def look():
+            status = self.get(f"crawls/{name}")
+            return condition(status) and status
+
+        return wait_until(look, 120, every=0.1)
+
+    def await_end(self, name):
+        status = self.await_status(name, lambda s: s["state"] not in ("running", "paused"))
+        wait_until(lambda: not (self.folder / name / "running").exists())
+        return status
+
+    def interrupt(self):
+        """Leaves the crawls running. It fails if the console has printed a traceback."""
+        self.process.send_signal(signal.SIGINT)
+        return self.product.finish(self.process)
+
+    def close(self):
+        if self.process.poll() is None:
+            for child in psutil.Process(self.process.pid).children():
+                with suppress(psutil.Error):
+                    child.kill()
+            self.interrupt()
+
+
+def chromium_program():
+    if program := shutil.which("chromium") or shutil.which("chromium-browser"):
+        return program
+    problem = "chromium is not installed, so THE CONSOLE IS NOT TESTED IN A BROWSER"
+    if os.environ.get("CI") == "true":
+        pytest.fail(problem)
+    pytest.skip(problem)
+
+
+@contextmanager
+def chromium():
+    """It can resolve no name, and so reaches nothing but loopback."""
+    from playwright.sync_api import sync_playwright
+
+    program = chromium_program()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET, timeout=120_000)
+        with closing(browser):
+            yield browser
