@@ -1,12 +1,14 @@
 """When two pages are the same text, and the MinHash bands by which such pairs are found.
 
-A text is the set of its shingles: every run of 12 bytes, once spaces and ASCII punctuation are
-gone. That is four Chinese characters, or two to three English words. The bands are stored in crawl
-folders, so they must never change, which no MinHash library promises across its versions.
+A text is the set of its shingles: every run of 8 bytes within a line, once spaces and ASCII
+punctuation are gone. That is about three Chinese characters, or two English words. Runs of 24
+bytes tell apart texts that only draw on the same few words. The bands are stored in crawl folders,
+so they must never change, which no MinHash library promises.
 """
 
 import re
 import string
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,13 +21,18 @@ LEAST_BYTES = 60  # a shorter text says too little to be a copy of anything
 NEAR = 0.7  # the share of their shingles that an edited copy has in common with its original
 VERY_NEAR = 0.95
 
-_SHINGLE = 12
+_SHINGLE, _PHRASE = 8, 24
 _BANDS, _ROWS = 10, 3  # a pair at NEAR shares a band with a chance of 98.5%
+_PHRASE_BANDS = 3
+_CUT = 0.6  # is enough, if the shorter text has nothing of its own
+_SHARED_PHRASES = 0.45
 _LEAD = 200  # bytes
+_BRIEF = 1_500  # bytes of a text that may be all template, with only its title its own
+_MUCH_MORE = 1.5
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xFF51AFD7ED558CCD], np.uint64)
-_BIN_STARTS = np.arange(_BANDS * _ROWS, dtype=np.uint64) * np.uint64(2**64 // (_BANDS * _ROWS))
-_SKIPPED = (string.punctuation + string.whitespace).encode()
-_TITLE_WORD = re.compile(r"[a-z\d_]+|\w")
+_SKIPPED = (string.punctuation + " \t\r").encode()
+_WORD = re.compile(r"[a-z\d_]+[+#]*|\w")
+_SITE_NAME = re.compile(r" [-–—·»] |\s*[|｜]\s*|(?<=[^\0-\x7f])[_—-]+")
 
 Hashes = NDArray[np.uint64]
 
@@ -45,61 +52,97 @@ class Text:
         return _shingles_of(self._bytes)
 
     @cached_property
+    def _phrases(self) -> Hashes:
+        return _shingles_of(self._bytes, _PHRASE)
+
+    @cached_property
     def bands(self) -> list[int]:
         """Near-duplicates are all but sure to have one of these numbers in common."""
         if len(self._bytes) < LEAST_BYTES:
             return []
-        # One permutation serves all rows: each takes the least hash in its own part of the range.
-        least = self._shingles.take(self._shingles.searchsorted(_BIN_STARTS), mode="wrap")
-        bands = (least.reshape(_BANDS, _ROWS) * _MIX).sum(axis=1) >> np.uint64(17)
-        return list(set(bands.tolist()))
+        # The last finds an exact copy, however many like pages share the others.
+        exact = int(self._phrases.sum() >> np.uint64(17))
+        return [*_bands_of(self._shingles, _BANDS), *_bands_of(self._phrases, _PHRASE_BANDS), exact]
 
-    def is_copy_of(self, other: "Text") -> bool:
+    def likeness_to(self, other: "Text") -> float:
         shared = int(np.count_nonzero(_among(self._shingles, other._shingles)))
-        likeness = shared / (len(self._shingles) + len(other._shingles) - shared)
-        if likeness < NEAR:
-            return False
-        if self.text.split() == other.text.split():
-            return True
-        # Pages from one template can be mostly alike too, but they begin and are named differently.
-        ours, theirs = self._title_words, other._title_words
-        same_title = ours <= theirs or theirs <= ours
-        same_lead = self._opens(other) or other._opens(self)
-        if host_of(self.url) != host_of(other.url):
-            return same_title or same_lead or likeness >= VERY_NEAR
-        if same_title:
-            return same_lead or likeness >= VERY_NEAR
-        other_subject = self._is_about_more(other) or other._is_about_more(self)
-        return likeness >= VERY_NEAR and not other_subject
+        return shared / (len(self._shingles) + len(other._shingles) - shared)
 
     def share_in(self, other: "Text") -> float:
         return float(_among(self._shingles, other._shingles).mean())
 
+    def is_copy_of(self, other: "Text") -> bool:
+        likeness = self.likeness_to(other)
+        if likeness < _CUT:
+            return False
+        if self.text.split() == other.text.split():
+            return True
+        contained = max(self.share_in(other), other.share_in(self))
+        if likeness < NEAR and contained < VERY_NEAR:
+            return False
+        if _among(*sorted((self._phrases, other._phrases), key=len)).mean() < _SHARED_PHRASES:
+            return False
+        # Pages from one template can be mostly alike too, but each is named for what is its own.
+        if self._is_about_more(other) or other._is_about_more(self):
+            return False
+        may_be_form = len(self._bytes) < _BRIEF and host_of(self.url) == host_of(other.url)
+        if may_be_form and contained < 1 and self._is_named_like(other):
+            return False
+        return likeness >= VERY_NEAR or self._opens(other) or other._opens(self)
+
     @cached_property
     def _title_words(self) -> frozenset[str]:
-        return frozenset(_TITLE_WORD.findall(self.title.lower()))
+        return frozenset(_WORD.findall(self.title.lower()))
+
+    @cached_property
+    def _headline_words(self) -> frozenset[str]:
+        """Those of the title without its site's name."""
+        first, *rest = _SITE_NAME.split(self.title.lower())
+        return frozenset(_WORD.findall(max([first, *rest[:-1]], key=len)))
 
     def _opens(self, other: "Text") -> bool:
         """Whether this text's first lines are, by and large, in the other."""
         return bool(_among(_shingles_of(self._bytes[:_LEAD]), other._shingles).mean() >= 0.5)
 
     def _is_about_more(self, other: "Text") -> bool:
-        """Whether the title names something that this text has more to say of than the other."""
-        own, theirs = self.text.lower(), other.text.lower()
-        words = self._title_words - other._title_words
-        return any(own.count(word) > theirs.count(word) for word in words)
+        """Whether the title names something that this text has much more to say of."""
+        words = self._headline_words - other._title_words
+        return any(self._counts[word] > _MUCH_MORE * other._counts[word] for word in words)
+
+    def _is_named_like(self, other: "Text") -> bool:
+        """Whether the titles are one form, filled in with different names."""
+        ours, theirs = self._headline_words, other._headline_words
+        names = (ours - theirs, theirs - ours)
+        return bool(ours & theirs) and not any(all(map(str.isdigit, own)) for own in names)
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(_WORD.findall(self.text.lower()))
 
 
-def _shingles_of(data: bytes) -> Hashes:
-    """Return their hashes in order of size, each once."""
-    data = data.ljust(_SHINGLE)
-    count = len(data) - _SHINGLE + 1
-    hashes: Hashes = np.ndarray((count,), "<u8", data, 0, (1,)) * _MIX[0]
-    hashes ^= hashes >> np.uint64(32)
-    hashes += np.ndarray((count,), "<u4", data, 8, (1,))
+def _shingles_of(data: bytes, size: int = _SHINGLE) -> Hashes:
+    """Return their hashes in order of size, each once. `size` is a multiple of 8."""
+    data = data.ljust(size)
+    count = len(data) - size + 1
+    is_break = np.frombuffer(data, np.uint8) == ord("\n")
+    hashes, breaks = np.zeros(count, np.uint64), np.zeros(count, np.uint64)
+    for offset in range(0, size, 8):
+        hashes += np.ndarray((count,), "<u8", data, offset, (1,))
+        hashes *= _MIX[0]
+        hashes ^= hashes >> np.uint64(32)
+        breaks |= np.ndarray((count,), "<u8", is_break, offset, (1,))
+    if not breaks.all():
+        hashes = hashes[breaks == 0]
     hashes *= _MIX[1]
     hashes.sort()
     return hashes.compress(np.append(True, hashes[1:] != hashes[:-1]))
+
+
+def _bands_of(hashes: Hashes, count: int) -> list[int]:
+    """One permutation serves all rows: each takes the least hash in its own part of the range."""
+    starts = np.arange(count * _ROWS, dtype=np.uint64) * np.uint64(2**64 // (count * _ROWS))
+    least = hashes.take(hashes.searchsorted(starts), mode="wrap")
+    return list(((least.reshape(count, _ROWS) * _MIX).sum(axis=1) >> np.uint64(17)).tolist())
 
 
 def _among(some: Hashes, others: Hashes) -> NDArray[np.bool_]:

@@ -3,13 +3,14 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from focuscrawl.pages.likeness import Text
 from focuscrawl.pages.urls import host_of
 from focuscrawl.store.folder import read_meta
 from focuscrawl.store.trail import has_moved
 
-_PER_BAND = 4  # the newest pages that are taken from each band
+_PER_BAND = 8  # the newest pages that are taken from each band
 _COMPARED = 4
 
 
@@ -21,14 +22,10 @@ def find_original(db: sqlite3.Connection, page_id: int, text: Text) -> int | Non
         other for band in text.bands for (other,) in db.execute(latest, (band, page_id))
     )
     query = "SELECT url, title, text FROM pages WHERE id = ? AND kept AND original IS NULL"
-    compared = 0
-    for other, _ in votes.most_common():
-        if row := db.execute(query, (other,)).fetchone():
-            if text.is_copy_of(Text(*row)):
-                return int(other)
-            if (compared := compared + 1) == _COMPARED:
-                break
-    return None
+    rows = ((other, db.execute(query, (other,)).fetchone()) for other, _ in votes.most_common())
+    others = islice(((other, Text(*row)) for other, row in rows if row), _COMPARED)
+    nearest_first = sorted(others, key=lambda pair: -text.likeness_to(pair[1]))
+    return next((int(other) for other, its in nearest_first if text.is_copy_of(its)), None)
 
 
 def note_original(db: sqlite3.Connection, page_id: int, text: Text) -> None:
