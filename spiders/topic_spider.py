@@ -1,7 +1,6 @@
 """`scrapy crawl topic_spider -a keywords=A,B -a seeds=URL -a out=DIR`"""
 
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -17,7 +16,7 @@ from focuscrawl.links.lanes import ATTACHMENTS
 from focuscrawl.net.robots import NO_RULES
 from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
 from focuscrawl.pages.mediatypes import is_readable
-from focuscrawl.pages.model import UnreadableError
+from focuscrawl.pages.model import Page, UnreadableError
 from focuscrawl.runtime import messages
 from focuscrawl.runtime.analyst import Analysis, Result, Task
 from focuscrawl.runtime.answers import conditions_of, header, outcome_of_status, trouble_of
@@ -28,7 +27,7 @@ from focuscrawl.runtime.scrapy_options import read_arguments
 from focuscrawl.runtime.trips import META_KEY, Trip
 from focuscrawl.runtime.visit import Visit, file_record
 from focuscrawl.settings import ADDONS
-from focuscrawl.sites.harvest import is_fruitful
+from focuscrawl.sites.harvest import Harvest, is_fruitful
 
 
 class TopicSpider(Spider):
@@ -37,6 +36,7 @@ class TopicSpider(Spider):
     name = "topic_spider"
     feeds_records = False  # in the place of pages
     crawl: Crawl
+    _has_said_nofollow = False
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -96,6 +96,7 @@ class TopicSpider(Spider):
             crawl.trips.finish(trip, outcome)
         else:
             page = with_directives(result.page, response, crawl.options, crawl.agent)
+            self._note_nofollow(page, result.harvest)
             trip.visit = Visit(trip, response, result._replace(page=page))
             yield trip.visit
 
@@ -107,14 +108,21 @@ class TopicSpider(Spider):
             return response, result
         if not renderer.wants(result.page, is_fruitful(result.harvest)):
             return response, result
-        response, moved_to, cut = await renderer.show(trip, response, result.page.encoding)
+        shown = await renderer.show(trip, response, result.page.encoding)
+        response = shown.response
         result = await analyse(Task(response.body, url, header(response, "Content-Type")))
         if isinstance(result, Analysis):
-            page = result.page
-            moved_to = moved_to if page.shell or not page.text else None
-            page = replace(page, moved_to=page.moved_to or moved_to, cut=page.cut or cut)
+            page = renderer.finished(result.page, shown, is_fruitful(result.harvest))
             result = result._replace(page=page)
         return response, result
+
+    def _note_nofollow(self, page: Page, harvest: Harvest | None) -> None:
+        if page.nofollow and harvest and harvest.get("links") and not self._has_said_nofollow:
+            self._has_said_nofollow = True
+            self.logger.warning(
+                "Pages such as %s say nofollow, so their next and detail pages are left out",
+                page.url,
+            )
 
     def _archive(self, trip: Trip, response: Response) -> None:
         outcome = Outcome(State.DONE, "archived as an attachment")

@@ -42,6 +42,13 @@ _CLICK = """([button]) => {
     button.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
     return true;
 }"""
+# The page is stored as UTF-8, but the queries of its links go out in the encoding that it came in.
+_READ = """() => {
+    if (document.characterSet != "UTF-8")
+        for (const link of document.links)
+            if (/\\?[^#]*[^\\0-\\x7f]/.test(link.getAttribute("href"))) link.href = link.href;
+    return document.documentElement.outerHTML;
+}"""
 
 
 class Rendered(NamedTuple):
@@ -49,6 +56,7 @@ class Rendered(NamedTuple):
     moved_to: str | None  # where its scripts wanted to go, before any action
     trouble: TroubleError | None  # of a request that the page made of its own host
     cut: str | None  # why a part may be missing
+    missed: str | None  # why the page may have stayed empty
 
 
 async def render(
@@ -56,7 +64,7 @@ async def render(
 ) -> Rendered:
     """Each step may take `timeout` seconds, besides the time that its requests take."""
     tab = await context.new_page()
-    traffic = Traffic(tab, page, fetch, styles=bool(actions))
+    traffic = Traffic(tab, page, fetch, styles=bool(actions), timeout=timeout)
     try:
         await context.route("**/*", traffic.take)
         return await _Visit(tab, traffic, timeout).run(page.url, actions)
@@ -101,8 +109,8 @@ class _Visit:
             await (self._wait if action.kind == "wait" else self._repeat)(action)
         if self._traffic.requests >= MOST_REQUESTS:
             self._cut = f"the browser made {MOST_REQUESTS} requests"
-        html = await self._tab.evaluate("() => document.documentElement.outerHTML")
-        return Rendered(f"<!doctype html>{html}", moved_to, self._traffic.trouble, self._cut)
+        html, traffic = f"<!doctype html>{await self._tab.evaluate(_READ)}", self._traffic
+        return Rendered(html, moved_to, traffic.trouble, self._cut or traffic.cut, traffic.missed)
 
     async def _settle(self, before: list[int] | None) -> bool:
         """Wait until the page rests, and return whether it differs from `before`."""
@@ -123,6 +131,7 @@ class _Visit:
 
     async def _wait(self, action: Action) -> None:
         began = self._clock
+        self._traffic.begin_step(expects_news=True)
         while self._clock - began < (_LONGEST_WAIT if action.selector else action.seconds):
             self._step_began = self._clock
             if action.selector and await self._find(action.selector).count():
@@ -133,14 +142,21 @@ class _Visit:
         await self._settle(before=[])
 
     async def _repeat(self, action: Action) -> None:
+        target = self._find(action.selector).filter(visible=True).first if action.selector else None
         for _ in range(action.times):
-            before = await self._tab.evaluate(_MEASURE)
-            if action.selector is None:
+            before, missed = await self._tab.evaluate(_MEASURE), self._traffic.missed
+            self._traffic.begin_step()
+            if target is None:
                 await self._tab.evaluate(_SCROLL)
-            elif not await self._click(self._find(action.selector).filter(visible=True).first):
+            elif not await self._click(target):
                 return
-            if not await self._settle(before) or self._traffic.trouble:
+            has_changed = await self._settle(before)
+            if not has_changed and self._traffic.missed != missed:
+                self._cut = self._traffic.missed
+            if not has_changed or self._traffic.trouble:
                 return
+        if target is None or await target.count():
+            self._cut = f"there may be more after {action.kind} {action.times}, the last allowed"
 
     async def _click(self, target: Locator) -> bool:
         if not await target.count():

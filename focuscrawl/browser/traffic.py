@@ -7,6 +7,8 @@ from contextlib import suppress
 from playwright.async_api import BrowserContext, Error, Page, Request, Route
 
 from focuscrawl.browser.exchange import Ask, Fetch, Reply, may_read
+from focuscrawl.browser.polls import Polls
+from focuscrawl.links.domains import domain_of
 from focuscrawl.links.scope import MAX_REDIRECTS
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.urls import host_of, normalize
@@ -15,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MOST_REQUESTS = 500
 _DATA = ("xhr", "fetch")
+_NO_STYLES = {"content-type": "text/css", "access-control-allow-origin": "*"}
 _NOT_PASSED_ON = ("accept-encoding", "connection", "content-length", "cookie", "host", "user-agent")
 _NOT_PASSED_BACK = (
     "content-disposition",
@@ -25,7 +28,7 @@ _NOT_PASSED_BACK = (
 
 
 class Traffic:
-    def __init__(self, tab: Page, page: Reply, fetch: Fetch, styles: bool) -> None:
+    def __init__(self, tab: Page, page: Reply, fetch: Fetch, styles: bool, timeout: float) -> None:
         self._tab = tab
         self._context: BrowserContext = tab.context
         self._page = page
@@ -33,7 +36,12 @@ class Traffic:
         self._kinds = ("script", *_DATA, *("stylesheet",) * styles)
         self._is_loaded = False
         self._tasks: set[asyncio.Task[None]] = set()
+        self._timeout = timeout
+        self._polls = Polls(timeout)
+        self._put_off: list[Route] = []
         self.requests = 0
+        self.cut: str | None = None
+        self.missed: str | None = None  # a request that came to nothing, which may not matter
         self.moved_to: str | None = None  # where the page has tried to go
         self.trouble: TroubleError | None = None  # that another try may well not have
 
@@ -46,6 +54,13 @@ class Traffic:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    def begin_step(self, expects_news: bool = False) -> None:
+        """The page may poll again."""
+        self._polls = Polls(self._timeout, expects_news)
+        routes, self._put_off = self._put_off, []
+        for route in routes:
+            self.take(route)
+
     async def close(self) -> None:
         self.requests = max(self.requests, MOST_REQUESTS)
         for task in self._tasks:
@@ -57,10 +72,21 @@ class Traffic:
         with suppress(Error):  # the tab has closed, or has dropped the request
             if request.is_navigation_request():
                 await _fulfil(route, self._navigation(request))
+            elif self._is_poll(request):
+                self._put_off.append(route)  # a refusal might put an error in the content's place
             elif reply := await self._download(request):
                 await _fulfil(route, reply)
+            elif request.resource_type == "stylesheet":  # an app may wait for it to load
+                await _fulfil(route, Reply(request.url, 200, _NO_STYLES, b""))
             else:
                 await route.abort()
+
+    def _is_poll(self, request: Request) -> bool:
+        if self._polls.is_idle(request.method, request.url):
+            return True
+        if is_endless := self._polls.is_endless(request.method, request.url):
+            self.cut = f"it kept asking for {_brief(request.url)} for longer than --timeout"
+        return is_endless
 
     def _navigation(self, request: Request) -> Reply:
         """The page itself, once. A 204 leaves a tab or a frame as it is."""
@@ -82,12 +108,32 @@ class Traffic:
         try:
             reply = await self._followed(ask)
         except TroubleError as trouble:
-            logger.info("The browser got no %s: %s", url, trouble.reason)
-            is_own = host_of(url) == host_of(self._page.url) and trouble.kind is not Kind.REFUSED
-            if is_own or trouble.kind is Kind.POSTPONED:
+            logger.info("The browser got no %s: %s", _brief(url), trouble.reason)
+            if trouble.kind is Kind.POSTPONED or (
+                trouble.kind is not Kind.REFUSED and self._is_needed(ask)
+            ):
                 self.trouble = self.trouble or trouble
+            self._miss(request, trouble.reason)
             return None
-        return reply if reply and (ask.is_static or may_read(self._page.url, reply)) else None
+        if not ask.is_static:
+            self._polls.note(request.method, request.url, reply.body if reply else b"")
+        if reply is None:
+            return None
+        if reply.status >= 400:
+            self._miss(request, f"HTTP {reply.status}")
+        elif not (ask.is_static or may_read(self._page.url, reply)):
+            self._miss(request, "its host does not let this page read it")
+        return reply if ask.is_static or may_read(self._page.url, reply) else None
+
+    def _is_needed(self, ask: Ask) -> bool:
+        """An app's data often comes from a sister host, such as api.example.org."""
+        host, own = host_of(ask.url), host_of(self._page.url)
+        return host == own or (not ask.is_static and domain_of(host) == domain_of(own))
+
+    def _miss(self, request: Request, reason: str) -> None:
+        is_own = domain_of(host_of(request.url)) == domain_of(host_of(self._page.url))
+        if request.resource_type != "stylesheet" and (is_own or not self.missed):
+            self.missed = f"the browser got no {_brief(request.url)}: {reason}"
 
     async def _followed(self, ask: Ask) -> Reply | None:
         """The browser would follow a redirect by itself, past the interception."""
@@ -106,6 +152,11 @@ class Traffic:
                 ask = ask._replace(method="GET", body=b"")
             ask = ask._replace(url=reply.moved_to)
         return None
+
+
+def _brief(url: str) -> str:
+    """A query can hold a token."""
+    return (normalize(url) or "").partition("?")[0][:200]
 
 
 async def _fulfil(route: Route, reply: Reply) -> None:

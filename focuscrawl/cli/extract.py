@@ -60,9 +60,9 @@ def run(args: argparse.Namespace) -> int:
 @contextmanager
 def downloaded(pages: list[str], given: Given) -> Iterator[Folder]:
     """Fetch the URLs among `pages` by a crawl that follows no links, and so with its manners."""
-    from focuscrawl.pages.urls import normalize
+    from focuscrawl.pages.routes import routed
 
-    seeds = tuple(filter(None, map(normalize, filter(is_url, pages))))
+    seeds = tuple(filter(None, map(routed, filter(is_url, pages))))
     with TemporaryDirectory(prefix="focuscrawl-") as scratch:
         folder = Folder(scratch)
         if seeds:

@@ -5,7 +5,8 @@ import re
 import unicodedata
 
 from focuscrawl.links.patterns import is_surely_host
-from focuscrawl.pages.urls import host_of, normalize
+from focuscrawl.pages.routes import routed
+from focuscrawl.pages.urls import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ def seed_url(text: str) -> str | None:
         if bare is None or (bare["name"] and not bare["port"] and not is_surely_host(bare["name"])):
             return None
         text = f"http://{text}"
-    url = normalize(text)
+    url = routed(text)
     return url if url and _HOST.fullmatch(host_of(url)) else None
 
 

@@ -51,7 +51,7 @@ def sitemaps_in(body: bytes, url: str) -> list[str]:
 
 
 def allows(rules: str, url: str, agent: str) -> bool:
-    return not rules or _parsed(rules, agent).can_fetch(url, agent)
+    return not rules or _parsed(rules, agent).can_fetch(url.partition("#")[0], agent)
 
 
 def _text(body: bytes) -> str:

@@ -8,6 +8,7 @@ from scrapy.http import Response
 from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, State
 from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.net.trouble import Kind, TroubleError
+from focuscrawl.pages.routes import route_of
 from focuscrawl.pages.urls import normalize, url_key
 
 logger = logging.getLogger(__name__)
@@ -65,7 +66,9 @@ def redirect_target(response: Response) -> str | None:
         href = location.decode()
     except UnicodeDecodeError:  # some other encoding, which only the server needs to understand
         href = "".join(chr(byte) if byte < 0x80 else f"%{byte:02X}" for byte in location)
-    return normalize(href, response.url)
+    target = normalize(href, response.url)
+    route = route_of(response.url)  # the server has not seen it, and a browser carries it over
+    return target and target + (route and (route_of(href) or route))
 
 
 def outcome_of_status(lease: Lease, response: Response, retries: int) -> Outcome | None:

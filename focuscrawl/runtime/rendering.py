@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
+import os
 from codecs import BOM_UTF8
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +17,7 @@ from focuscrawl.browser.program import find_chromium
 from focuscrawl.errors import CrawlError
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.model import Page
+from focuscrawl.pages.routes import route_of
 from focuscrawl.runtime.errands import Errands, reply_of
 from focuscrawl.runtime.trips import Trip
 
@@ -25,6 +29,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _HTML = "text/html; charset=utf-8"
+_LITTLE = 200  # bytes of text
+_MOST_WARNINGS = 5  # the log has the others
 # A shell stays the same while its content changes, so a recrawl must not ask by these.
 _STALE_HEADERS = ("ETag", "Last-Modified", "Content-Length")
 
@@ -33,6 +39,7 @@ class Shown(NamedTuple):
     response: Response  # with the browser's document as its body
     moved_to: str | None
     cut: str | None
+    missed: str | None  # a request that came to nothing
 
 
 class Renderer:
@@ -43,6 +50,7 @@ class Renderer:
         self._chromium: Chromium | None = None
         self._tasks: set[asyncio.Task[Rendered]] = set()
         self._is_missing = False
+        self._warnings = 0
 
     def wants(self, page: Page, has_records: bool) -> bool:
         """`page` is what the download shows without a browser."""
@@ -51,7 +59,8 @@ class Renderer:
             return False
         if site is not None or mode == "always":
             return site is None or bool(site.render)
-        if not page.shell or has_records or page.moved_to or self._is_missing:
+        is_shell = route_of(page.url) or (page.shell and not has_records)
+        if not is_shell or page.moved_to or self._is_missing:
             return False
         try:
             find_chromium(self._crawl.options.browser)
@@ -75,7 +84,7 @@ class Renderer:
         self._tasks.discard(task)
         if task.cancelled():
             raise stopping
-        html, moved_to, trouble, cut = task.result()
+        html, moved_to, trouble, cut, missed = task.result()
         if trouble and trouble.kind is Kind.POSTPONED:
             raise trouble
         if trouble:
@@ -90,7 +99,19 @@ class Renderer:
         for name in _STALE_HEADERS:
             headers.pop(name, None)
         headers.update({"Content-Type": _HTML, "X-Focuscrawl-Rendered": "chromium"})
-        return Shown(response.replace(body=body, headers=headers), moved_to, cut)
+        return Shown(response.replace(body=body, headers=headers), moved_to, cut, missed)
+
+    def finished(self, page: Page, shown: Shown, has_records: bool) -> Page:
+        """Add to the browser's page where it leads, and why a part of it may be missing."""
+        is_empty = not has_records and (page.shell or len(page.text.encode()) < _LITTLE)
+        if self._crawl.plan.sites.expects_records(page.url):
+            is_empty = not has_records
+        cut = page.cut or shown.cut or (shown.missed if is_empty else None)
+        moved_to = page.moved_to or (shown.moved_to if page.shell or not page.text else None)
+        if cut and not moved_to and self._warnings < _MOST_WARNINGS:
+            self._warnings += 1
+            logger.warning("%s may be incomplete: %s", page.url, cut)
+        return replace(page, moved_to=moved_to, cut=cut)
 
     async def _render(self, trip: Trip, reply: Reply) -> "Rendered":
         options = self._crawl.options
@@ -106,12 +127,17 @@ class Renderer:
         site = self._crawl.plan.sites.rendering(reply.url)
         assert trip.request is not None
         agent, sent = (trip.request.headers.get(name) or b"" for name in ("User-Agent", "Cookie"))
-        pairs = [pair.strip().partition("=") for pair in sent.decode(errors="replace").split(";")]
+        stated = _cookies(self._crawl.plan.sites.cookies(reply.url, os.environ))
         try:
             async with self._chromium.context(agent.decode(errors="replace")) as context:
-                for name, _, value in filter(lambda pair: pair[1], pairs):
-                    cookie = {"name": name, "value": value, "url": f"{trip.lease.origin}/"}
-                    await context.add_cookies([cookie])  # type: ignore[list-item]
+                for name, value in _cookies(sent.decode(errors="replace")).items():
+                    # A site file's cookie is added outside the browser, where no script sees it.
+                    if stated.get(name) == value:
+                        continue
+                    cookie = {"name": name, "value": value, "httpOnly": name in stated}
+                    cookie["url"] = f"{trip.lease.origin}/"
+                    with suppress(Error):  # one that Chromium would not have taken either
+                        await context.add_cookies([cookie])  # type: ignore[list-item]
                 fetch = partial(self._errands.fetch, trip)
                 return await render(
                     context, reply, site.actions if site else (), fetch, options.timeout
@@ -127,3 +153,8 @@ class Renderer:
     async def close(self) -> None:
         if self._chromium is not None:
             await self._chromium.close()
+
+
+def _cookies(header: str) -> dict[str, str]:
+    pairs = (pair.strip().partition("=") for pair in header.split(";"))
+    return {name: value for name, equals, value in pairs if equals}

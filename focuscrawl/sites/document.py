@@ -14,6 +14,7 @@ from lxml import etree
 from focuscrawl.pages.charsets import decode_as
 from focuscrawl.pages.decoding import decode
 from focuscrawl.pages.guards import defuse
+from focuscrawl.pages.routes import fragment_of
 from focuscrawl.pages.urls import Resolver, normalize
 
 Element = Any  # lxml has no type annotations
@@ -76,18 +77,22 @@ class Document:
                     body = None
 
     def resolve(self, href: str) -> str | None:
-        """Return a link's URL. In a page with no address, a relative link stays as it is."""
+        """Return a link's URL. In a page with no address, a relative link stays as it is.
+
+        The fragment stays too: it may be all that tells one row from the next.
+        """
         url = self._resolver.resolve(href)
         if url is None and self.url is None and normalize(href, "http://relative.invalid/"):
             return href
-        return url
+        return url and url + fragment_of(href)
 
     @cached_property
     def _resolver(self) -> Resolver:
+        url = self.url and self.url.partition("#")[0]
         if self.data is not None:
-            return Resolver(self.url)
+            return Resolver(url)
         stated = self.root.xpath("string(//base/@href)")
-        return Resolver((stated and normalize(stated, self.url)) or self.url, self._encoding)
+        return Resolver((stated and normalize(stated, url)) or url, self._encoding)
 
 
 def read_json(text: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from focuscrawl.pages.urls import normalize
+from focuscrawl.pages.routes import routed
 from focuscrawl.sites.document import Document
 from focuscrawl.sites.fields import defaults_of, is_complete, read_fields
 from focuscrawl.sites.harvest import Check, Detail, Fields, Follow, Harvest, Record
@@ -79,7 +79,7 @@ def _read_rows(site: Site, rule: Rule, page: Document, harvest: Harvest) -> bool
         record = Record(site=site.name, name=rule.name, key=list(rule.key), fields=fields)
         if defaults:
             record["defaults"] = defaults
-        if rule.follow and (link := values[rule.follow]) and normalize(link):
+        if rule.follow and (link := values[rule.follow]) and routed(link):
             record["detail"] = link
             harvest["links"] += _links(site, [link], "detail")
         harvest["records"].append(record)
@@ -120,6 +120,6 @@ def _links(site: Site, urls: Iterable[str], kind: str) -> list[Follow]:
     """No rule would read a page on another host."""
     return [
         Follow(url=url, kind=kind)
-        for url in urls
-        if normalize(url) and covers(site, url) and not matches(site.deny, url)
+        for url in map(routed, urls)
+        if url and covers(site, url) and not matches(site.deny, url)
     ]

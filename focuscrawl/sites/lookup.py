@@ -41,6 +41,10 @@ class Sites:
             for site in self.covering(url)
         )
 
+    def expects_records(self, url: str) -> bool:
+        rules = (rule for site in self.covering(url) for rule in site.records)
+        return any(not rule.urls or matches(rule.urls, url) for rule in rules)
+
     def delays(self) -> dict[str, float]:
         """Return the frontier's `Limits.delays`. A host has one clock, whatever the port."""
         found: dict[str, float] = {}
@@ -68,6 +72,10 @@ class Sites:
             if site.hosts and (url.startswith("https:") or not is_secure):
                 headers |= resolved_headers(site, environment)
         return headers
+
+    def cookies(self, url: str, environment: Mapping[str, str]) -> str:
+        headers = self.headers(url, environment)
+        return ";".join(value for name, value in headers.items() if name.lower() == "cookie")
 
     def check_secrets(self, environment: Mapping[str, str]) -> None:
         """Raise CrawlError now, rather than at the first request."""

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, unquote
 
-from focuscrawl.pages.urls import normalize
+from focuscrawl.pages.routes import route_of, routed
 from focuscrawl.sites.document import Document
 from focuscrawl.sites.fields import read_field
 from focuscrawl.sites.model import Paging
@@ -15,7 +15,8 @@ MAX_COUNTED_PAGES = 1000
 def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
     if paging.is_link:
         links = read_field(paging.value, page, page) if paging.value else []
-        return [url for url in dict.fromkeys(links) if url != page.url]
+        here = (page.url, (page.url or "").partition("#")[0])  # the latter for `href="#"`
+        return [url for url in dict.fromkeys(routed(it) or it for it in links) if url not in here]
     if page.url is None:
         return []
     if paging.value:
@@ -25,7 +26,7 @@ def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
     if value in (None, "false"):
         return []
     if paging.url:
-        url = normalize(paging.url.replace("{}", str(value)), page.url)
+        url = routed(paging.url.replace("{}", str(value)), page.url)
     else:
         url = _with_parameter(page.url, paging.parameter or "", str(value))
     return [url] if url and url != page.url else []
@@ -49,15 +50,22 @@ def _current(paging: Paging, url: str) -> str:
         before, _, after = map(re.escape, paging.url.lstrip("./").partition("{}"))
         found = re.search(rf"{before}(?<!\d)(\d+){after}$", unquote(url))
         return found[1] if found else ""
-    pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
+    pairs = (pair.partition("=") for pair in _split_query(url)[1].split("&"))
     return next((value for key, _, value in pairs if unquote(key) == paging.parameter), "")
 
 
 def _with_parameter(url: str, name: str, value: str) -> str | None:
     """The other parameters stay as they are spelled, which may be in GBK."""
-    address, _, query = url.partition("?")
+    address, query = _split_query(url)
     pairs = [pair for pair in query.split("&") if pair]
     names = [unquote(pair.partition("=")[0]) for pair in pairs]
     place = names.index(name) if name in names else len(pairs)
     pairs[place : place + 1] = [f"{quote(name, safe='[]')}={quote(value, safe='')}"]
-    return normalize(f"{address}?{'&'.join(pairs)}")
+    return routed(f"{address}?{'&'.join(pairs)}")
+
+
+def _split_query(url: str) -> tuple[str, str]:
+    """A hash route has a query of its own."""
+    before = url.partition("#")[0] if route_of(url) else ""
+    address, _, query = url[len(before) :].partition("?")
+    return before + address, query

@@ -3,7 +3,8 @@
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import State
 from focuscrawl.links.scope import MAX_REDIRECTS
-from focuscrawl.pages.urls import normalize, origin_of, url_key
+from focuscrawl.pages.routes import routed
+from focuscrawl.pages.urls import origin_of, url_key
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.trail import redirect_of
 from focuscrawl.store.warc import read_response
@@ -11,7 +12,7 @@ from focuscrawl.store.warc import read_response
 
 def archived_response(folder: Folder, address: str) -> tuple[bytes, str, str]:
     """Return the body, URL and Content-Type of the page that `address` led to."""
-    url = normalize(address)
+    url = routed(address)
     if url is None:
         raise CrawlError("not a valid URL")
     with folder.reading() as db:

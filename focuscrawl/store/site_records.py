@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
 
+from focuscrawl.pages.routes import routed
 from focuscrawl.pages.urls import url_key
 from focuscrawl.sites.harvest import Harvest, Record
 from focuscrawl.sites.merging import Part, canonical, is_absent, merge
@@ -157,7 +158,7 @@ def _detail(db: sqlite3.Connection, page: bytes | None, site: str, name: str) ->
 
 
 def _destination(db: sqlite3.Connection, url: str) -> bytes:
-    key = url_key(url)
+    key = url_key(routed(url) or url)  # a row's link may have an anchor
     for _ in range(_MAX_REDIRECTS):
         found = db.execute("SELECT target FROM redirects WHERE key = ?", (key,)).fetchone()
         if found is None:

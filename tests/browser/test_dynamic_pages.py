@@ -167,6 +167,58 @@ def test_a_sites_cookies_and_headers_reach_its_own_api(product, serve):
     assert site.hits[-1].headers["key"] == "k"
 
 
+def test_no_script_can_read_a_site_files_cookies_or_send_them_elsewhere(product, serve):
+    other = serve({"*": script("")})  # the same host, on another port
+    spy = f'<div id="app"></div><script src="{other.url("/spy.js")}"></script>'
+    site = serve({"/": shell("fetch('/api?seen=' + document.cookie)", spy), "*": data("")})
+    (product.home / "mine.toml").write_text(f'seeds = "{site.url()}"\ncookies = {{ own = "1" }}')
+    product.crawl("--site", "mine.toml")
+    assert (site.paths[-1], site.hits[-1].headers["cookie"]) == ("/api?seen=", "own=1")
+    assert [hit.headers.get("cookie") for hit in other.hits] == [None, None]
+
+
+def test_hash_routes_are_pages_of_their_own(product, serve):
+    code = """const [, kind, n] = location.hash.match(/(list|item)\\D*(\\d*)/);
+        const row = n => `<li><a href="#/item/${n}">row</a></li>`;
+        app.innerHTML = `<p>${"x".repeat(200)}</p>` + (kind == "item" ? `<h1>${n}0</h1>` :
+            n < 3 ? `<ul>${row(n || 1)}</ul>` : "");"""
+    site = serve({"/app": redirect("/app/"), "/app/": shell(code)})
+    text = f"""seeds = "{site.url("/app#/list")}"\nnext_page = {{ parameter = "page" }}
+        [[records]]\neach = "li"\nkey = "url"\nfollow = "url"
+        fields = {{ url = "a" }}\ndetail = {{ n = {{ css = "h1", type = "int" }} }}"""
+    (product.home / "app.toml").write_text(text)
+    product.crawl("--site", "app.toml")
+    found = {row["url"]: row["n"] for row in product.export("--records")}
+    assert found == {site.url("/app/#/item/1"): 10, site.url("/app/#/item/2"): 20}
+    assert set(site.pages) == {"/app", "/app/"}
+
+
+def test_a_gbk_app_that_waits_for_styles_and_polls_is_read(product, serve):
+    code = f"""const sheet = Object.assign(document.createElement("link"),
+            {{rel: "stylesheet", href: "/chunk.css", crossOrigin: ""}});
+        sheet.onload = () => app.innerHTML = '<p>{STORY}</p><a href="/find?q=灯">灯</a>';
+        document.head.append(sheet);
+        (async () => {{ for (let n = 0; ; n++) await fetch("/poll?" + n); }})();"""
+    app = Reply(shell(code).body.encode("gbk"), type="text/html; charset=gbk")
+    site = serve({"/": app, "*": data([])})
+    product.crawl("--seeds", site.url())
+    assert site.pages == ["/", "/poll?0", "/poll?1", "/poll?2", "/find?q=%B5%C6"]
+    assert product.export()[0]["cut"] is None
+
+
+def test_a_page_that_is_empty_or_partial_says_why(product, serve):
+    site = load_more_site(serve)
+    said = product.crawl(*list_file(product, site, '{ click = "#more", times = 1 }')).stderr
+    assert "may be incomplete: there may be more after click 1" in said
+
+    product.out = product.home / "second"
+    rules = robots("User-agent: *\nDisallow: /api")
+    site = serve({"/": shell(fill("/api?token=1")), "/robots.txt": rules})
+    product.crawl("--seeds", site.url())
+    why = f"the browser got no {site.url('/api')}: disallowed by robots.txt"
+    assert product.export()[0]["cut"] == why
+
+
 def browsers_of(process):
     children = psutil.Process(process.pid).children(recursive=True)
     return [child for child in children if "chrom" in child.name()]

@@ -37,7 +37,7 @@ def value(tmp_path, field, body, top="", content_type=""):
         ("date", "01/02/2024", None),
         ("cve", "见cve‑2024‑12345。", "CVE-2024-12345"),
         ("cve", "CNVD-C-2019-48814", "CNVD-C-2019-48814"),
-        ("url", "<a href='../b#c'>go</a>", "http://a.test/b"),
+        ("url", "<a href='../b#c'>go</a>", "http://a.test/b#c"),
         ("url", "<a href='javascript:go()'>go</a>", None),
         ("url", "Next", None),
         ("html", "a<b>&amp;</b>", "<div>a<b>&amp;</b></div>"),

@@ -82,6 +82,15 @@ def test_a_site_alone_goes_where_its_rules_lead(product, shop):
     assert prices(product) == {"a": 1, "b": 2, "c": 3}
 
 
+def test_rows_that_differ_by_an_anchor_stay_apart_and_nofollow_is_reported(product, shop):
+    shop.routes |= {"/": shelf("a#1", "a#2", after="/2#top"), "/2": shelf("c")}
+    shop.routes["/2"].headers["X-Robots-Tag"] = "nofollow"
+    said = product.crawl("--site", site_file(product, shop.url())).stderr
+    assert prices(product) == {"a#1": 1, "a#2": 1, "c": None}
+    assert sorted(shop.pages) == ["/", "/2", "/a"]
+    assert f"{shop.url('/2')} say nofollow" in said
+
+
 def test_secrets_and_pace_hold_for_their_site_only(product, shop, serve):
     other = serve({"*": book(9)}, host="127.0.0.2")
     shop.routes["/c"] = redirect(other.url("/c"))
