@@ -37,15 +37,17 @@ def new_cluster():
 
 
 def pages_per_second(workers, arguments):
-    """Count the requests that the servers see, once the queue has had time to fill."""
+    """Count the requests that the servers see, once every worker is in its stride."""
     routes = tree(5000, fan_out=10, wait=arguments.latency)
     sites = [Site(routes, host=f"127.0.0.{number + 1}") for number in range(HOSTS)]
     with new_cluster() as (cluster, _):
         flags = ("--concurrency", arguments.concurrency, "--per-host", arguments.concurrency)
         flags += ("--traps", "off")  # the hosts are alike, and would pass for mirrors
         cluster.start(*flags, seeds=[site.url("/0") for site in sites], workers=workers)
-        start = time.monotonic() + 3 + 3 * arguments.latency
-        time.sleep(start + arguments.seconds - time.monotonic())
+        shared, warm = cluster.shared(), 3 * arguments.concurrency
+        wait_until(lambda: all(it.report.get("pages", 0) >= warm for it in shared.nodes()), every=1)
+        start = time.monotonic()
+        time.sleep(arguments.seconds)
     for site in sites:
         site.close()
     hits = [hit for site in sites for hit in site.hits if 0 <= hit.at - start < arguments.seconds]

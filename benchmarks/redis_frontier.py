@@ -8,6 +8,7 @@ import random
 import sqlite3
 import sys
 import tempfile
+import time
 from importlib.resources import files
 from pathlib import Path
 
@@ -75,6 +76,16 @@ def cpu_seconds(client):
     return info["used_cpu_user"] + info["used_cpu_sys"]
 
 
+def rebuilt_per_second(client, urls):
+    """Python and Redis take turns, so their CPU times add up."""
+    db = folder()
+    queued = (Candidate(url(number, 2000), random.random()) for number in range(urls))
+    SqliteFrontier(db, LIMITS).add(queued)
+    before = time.process_time() + cpu_seconds(client)
+    new_crawl(client, db=db)
+    return urls / (time.process_time() + cpu_seconds(client) - before)
+
+
 def cpu_per_page(client, pages, batch, bloom, hosts=200):
     """Each page has 50 links: 10 new, 20 to queued URLs and 20 to finished ones."""
     control = new_crawl(client, bloom)
@@ -110,7 +121,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
 
         def measure(job, *values):
-            with RedisServer(scratch) as server, server.client() as client:
+            # Redis would count a histogram for each command among the crawl's bytes.
+            with RedisServer(scratch, "latency-tracking no") as server, server.client() as client:
                 return job(client, *values)
 
         def bloom(capacity):
@@ -119,6 +131,7 @@ def main():
         for hosts in (1, 2000):
             size = measure(queued_bytes, arguments.urls, hosts)
             print(f"queued, {hosts} hosts: {size:.1f} bytes per URL")
+        print(f"rebuild: {measure(rebuilt_per_second, arguments.urls):.0f} URLs per CPU second")
         for dedup in ("exact", "bloom"):
             full = bloom(arguments.urls) if dedup == "bloom" else None
             size, errors = measure(finished_bytes, arguments.urls, full)
