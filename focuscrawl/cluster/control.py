@@ -62,6 +62,7 @@ class ControlDesk:
         self._arrivals: list[Row] = []
         self._exhausted: str | None = None
         self._wound_down = False
+        self._drained = False  # after a stop, the folder has all that Redis had
 
     @property
     def plan(self) -> Plan:
@@ -230,13 +231,15 @@ class ControlDesk:
         with self._outage.tolerated(), suppress(CrawlGoneError):
             if stop:
                 self._settle(_SETTLING_TIME)
+                self._drained = self._publisher.state is RunState.STOPPED
             elif self._built:
                 self._apply(self._shared.read(count=256))
             self._note_nodes(self._shared.outlook())
 
     def end(self, reason: str) -> str:
         self._crew.dismiss()
-        if self._exhausted:  # the state and options stay, for workers that have yet to hear of it
+        # The state and options stay, for workers that have yet to hear of the end.
+        if self._exhausted or self._drained:
             with suppress(RedisError):
                 drop_data(self.client, self._publisher.name, spare=("meta", "config"))
         try:

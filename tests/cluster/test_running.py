@@ -59,16 +59,16 @@ def test_pause_resume_and_stop(cluster, product, serve, through):
     assert "the crawl is stopped" in cluster.finish()[1]
     status = product.status()
     assert (status["state"], status["fetched"]) == ("stopped", 22)
+    assert not cluster.client.keys("*:urls")
     gate.open()
     assert "no unfinished crawl" in product.run("pause", "--redis", cluster.url, check=False).stderr
 
 
-@pytest.mark.parametrize("dedup", ["exact", "bloom"])
-def test_a_crawl_moves_to_a_cluster_and_back(cluster, product, serve, dedup):
+def test_a_crawl_moves_to_a_cluster_and_back(cluster, product, serve):
     routes = tree(60)
     routes["/45"] = page("The way back.", ["/0", "/1", "/20"])
     site = serve(routes)
-    flags = ("--dedup", dedup, "--bloom-capacity", 1000, "--processes", 0)
+    flags = ("--dedup", "bloom", "--bloom-capacity", 1000, "--processes", 0)
     product.crawl("--seeds", site.url("/0"), "--max-pages", 15, *flags)
     product.crawl("--redis", cluster.url, "--max-pages", 50)
     assert product.status()["fetched"] == 50

@@ -73,6 +73,9 @@ def scrapyd(tmp_path_factory):
     topic = 'name = "梨"\nkeywords = ["pear"]\nsynonyms = ["fruit.txt"]'
     (checkout / "spiders/pears.toml").write_text(topic, encoding="utf-8")
     (checkout / "spiders/fruit.txt").write_text("pear, nashi\n")
+    records = '[[records]]\nname = "{}"\nurls = ["*/{}"]\n[records.fields]\nname = "title"'
+    (checkout / "spiders/sites/bundled.toml").write_text(records.format("one", "pear"))
+    (checkout / "spiders/own.toml").write_text(records.format("other", "nashi"))
     (checkout / "spiders/broken.toml").write_text('name = "broken"\nkeywrds = []')
 
     server = Scrapyd(tmp_path_factory.mktemp("scrapyd"))
@@ -107,6 +110,15 @@ def test_a_crawl_on_one_machine_with_a_topic_from_the_egg(scrapyd, product, serv
     assert "shadows" not in log
     assert paths_of(items) == paths_of(product.export()) == ["/nashi", "/pear"]
     assert list(items[0]["topics"]) == ["梨"]
+
+
+@pytest.mark.parametrize(("site", "name"), [("bundled", "Pear"), ("spiders/own.toml", "Nashi")])
+def test_a_site_file_from_the_egg(scrapyd, product, serve, site, name):
+    web = serve({"/pear": page(links=["/nashi"], title="Pear"), "/nashi": page(title="Nashi")})
+    pace = {"delay": 0, "networks": LOOPBACK, "processes": 0}
+    seeds = f"{web.url('/pear')},{web.url('/nashi')}"
+    log, items = scrapyd.run(spider="site_spider", out=product.out, site=site, seeds=seeds, **pace)
+    assert [item["name"] for item in items] == [name], log
 
 
 def test_a_worker(scrapyd, cluster, serve):
