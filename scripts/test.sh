@@ -5,26 +5,32 @@ cd "$(dirname "$0")/.."
 [ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
 .venv/bin/pip install --quiet -c constraints.txt -e '.[all,test]'
 
-# The cluster's tests start servers of their own. Unpacking Debian's packages, instead of
+# The tests start Redis and Chromium themselves. Unpacking Debian's packages, instead of
 # installing them, needs no root and starts no service.
-fetch_redis() (
-    mkdir -p .venv/redis/lists/partial && cd .venv/redis || exit
+fetch() (
+    name=$1 program=$2 && shift 2
+    mkdir -p ".venv/debian/$name/lists/partial" && cd ".venv/debian/$name" || exit
     apt="apt-get -qq -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD/cache"
     $apt update || exit
-    missing=$($apt --simulate --no-install-recommends install redis-server |
+    missing=$($apt --simulate --no-install-recommends install "$name" "$@" |
         awk '$1 == "Inst" { print $2 }')
     $apt download $missing || exit
-    for package in ./*.deb; do dpkg-deb --extract "$package" root || exit; done
-    libraries=$(find "$PWD/root" -name '*.so.*' -printf '%h\n' | sort -u | paste -sd:)
-    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
-        "$libraries" "$PWD/root/usr/bin/redis-server" >redis-server
-    chmod +x redis-server && ./redis-server --version && mv redis-server ../bin/
+    for package in ./*.deb; do dpkg-deb --extract "$package" root && rm "$package" || exit; done
+    libraries=$(find "$PWD/root" -name '*.so*' -printf '%h\n' | sort -u | paste -sd:)
+    # Chromium lays out no text without a font.
+    echo "<fontconfig><dir>$PWD/root/usr/share/fonts</dir><dir>/usr/share/fonts</dir>
+        <cachedir>$PWD/cache/fonts</cachedir></fontconfig>" >fonts.conf
+    printf '#!/bin/sh\nFONTCONFIG_FILE="%s" LD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+        "$PWD/fonts.conf" "$libraries" "$PWD/root/$program" >"$name"
+    chmod +x "$name" && "./$name" --version && mv "$name" ../../bin/
 )
+need() {
+    command -v "$1" >/dev/null || { command -v apt-get >/dev/null && fetch "$@"; } ||
+        echo "WARNING: $1 is missing, so the tests that need it will be skipped" >&2
+}
 PATH="$PATH:$PWD/.venv/bin"
-if ! command -v redis-server >/dev/null; then
-    { command -v apt-get >/dev/null && fetch_redis; } ||
-        echo "WARNING: redis-server is missing, so cluster mode will not be tested" >&2
-fi
+need redis-server usr/bin/redis-server
+need chromium usr/lib/chromium/chromium fonts-dejavu-core
 
 # The tests mostly wait for servers and delays, so more workers than cores still pays.
 exec .venv/bin/pytest -n 4 "$@"
