@@ -109,6 +109,8 @@ class TopicSpider(Spider):
         if not renderer.wants(result.page, is_fruitful(result.harvest)):
             return response, result
         shown = await renderer.show(trip, response, result.page.encoding)
+        if shown is None:
+            return response, result
         response = shown.response
         result = await analyse(Task(response.body, url, header(response, "Content-Type")))
         if isinstance(result, Analysis):

@@ -1,16 +1,15 @@
 """Notices a page that polls. It would never rest, since its clock stands still for each request."""
 
+import re
 import time
-from dataclasses import dataclass
 
 _SAME_ANSWERS = 3
-
-
-@dataclass(slots=True)
-class _Run:
-    began: float
-    answer: int
-    length: int = 1
+# What a poll adds to get past caches. Any other parameter may select content.
+_CACHE_BUSTER = re.compile(
+    r"(?:_\w{0,5}|t|ts|time(?:stamp)?|r|rnd|rand(?:om)?|callback|nocache)=.*"
+    r"|(?:\w+=)?(?:0\.\d+|1\d{12})",
+    re.IGNORECASE,
+)
 
 
 class Polls:
@@ -19,21 +18,24 @@ class Polls:
     def __init__(self, seconds: float, expects_news: bool = False) -> None:
         self._seconds = seconds
         self._expects_news = expects_news
-        self._runs: dict[tuple[str, str], _Run] = {}
+        self._began: dict[str, float] = {}  # by path
+        self._runs: dict[int, tuple[int, int]] = {}  # by question: its last answer, and how often
 
-    def note(self, method: str, url: str, body: bytes) -> None:
-        run = self._runs.setdefault(_key(method, url), _Run(time.monotonic(), hash(body), 0))
-        run.length = run.length + 1 if run.answer == hash(body) else 1
-        run.answer = hash(body)
+    def note(self, url: str, body: bytes | None, answer: bytes) -> None:
+        self._began.setdefault(url.partition("?")[0], time.monotonic())
+        question = _question(url, body)
+        last, count = self._runs.get(question, (0, 0))
+        self._runs[question] = hash(answer), count + 1 if last == hash(answer) else 1
 
-    def is_idle(self, method: str, url: str) -> bool:
-        run = self._runs.get(_key(method, url))
-        return run is not None and run.length >= _SAME_ANSWERS and not self._expects_news
+    def is_idle(self, url: str, body: bytes | None) -> bool:
+        _, count = self._runs.get(_question(url, body), (0, 0))
+        return count >= _SAME_ANSWERS and not self._expects_news
 
-    def is_endless(self, method: str, url: str) -> bool:
-        run = self._runs.get(_key(method, url))
-        return run is not None and time.monotonic() - run.began > self._seconds
+    def is_endless(self, url: str) -> bool:
+        began = self._began.get(url.partition("?")[0])
+        return began is not None and time.monotonic() - began > self._seconds
 
 
-def _key(method: str, url: str) -> tuple[str, str]:
-    return method, url.partition("?")[0]  # a poll's query holds the time, or a counter
+def _question(url: str, body: bytes | None) -> int:
+    path, _, query = url.partition("?")
+    return hash((path, body, *(it for it in query.split("&") if not _CACHE_BUSTER.fullmatch(it))))

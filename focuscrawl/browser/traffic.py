@@ -82,9 +82,9 @@ class Traffic:
                 await route.abort()
 
     def _is_poll(self, request: Request) -> bool:
-        if self._polls.is_idle(request.method, request.url):
+        if self._polls.is_idle(request.url, request.post_data_buffer):
             return True
-        if is_endless := self._polls.is_endless(request.method, request.url):
+        if is_endless := self._polls.is_endless(request.url):
             self.cut = f"it kept asking for {_brief(request.url)} for longer than --timeout"
         return is_endless
 
@@ -114,9 +114,8 @@ class Traffic:
             ):
                 self.trouble = self.trouble or trouble
             self._miss(request, trouble.reason)
-            return None
-        if not ask.is_static:
-            self._polls.note(request.method, request.url, reply.body if reply else b"")
+            reply = None
+        self._polls.note(request.url, request.post_data_buffer, reply.body if reply else b"")
         if reply is None:
             return None
         if reply.status >= 400:

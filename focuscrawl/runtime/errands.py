@@ -1,8 +1,9 @@
 """Fetches what a browser asks for, on each host's clock and through the crawl's middlewares."""
 
 import asyncio
+import time
 from collections import OrderedDict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -21,6 +22,13 @@ if TYPE_CHECKING:
 
 ON_BEHALF_OF = "focuscrawl_on_behalf_of"  # request meta: the URL of the page that asks
 _CACHE_SIZE = 32 * 2**20
+_CACHE_SECONDS = 600
+
+
+class _Cached(NamedTuple):
+    reply: Reply
+    until: float
+    pages: set[str]  # a script may be a page's data, so a page's next visit asks for it anew
 
 
 class Errands:
@@ -28,7 +36,7 @@ class Errands:
         self._crawler = crawler
         self._crawl = crawl
         # A site's pages share their scripts, and each request for one costs a turn of its clock.
-        self._static: OrderedDict[tuple[str, str], Reply] = OrderedDict()
+        self._static: OrderedDict[tuple[str, str], _Cached] = OrderedDict()
         self._hosts: dict[str, tuple[asyncio.Lock, list[Ask]]] = {}
 
     async def fetch(self, page: Trip, ask: Ask) -> Reply:
@@ -46,16 +54,18 @@ class Errands:
 
     async def _cached(self, page: Trip, ask: Ask) -> Reply:
         key = (page.lease.origin, ask.url)  # it may have been fetched with that site's secrets
-        if ask.is_static and key in self._static:
-            self._static.move_to_end(key)
-            return self._static[key]
+        held = self._static.pop(key, None) if ask.is_static else None
+        if held and time.monotonic() < held.until and page.lease.url not in held.pages:
+            held.pages.add(page.lease.url)
+            self._static[key] = held
+            return held.reply
         await self._check(page, ask.url)
         reply = reply_of(await self._download(page, ask))
         if ask.is_static and "no-store" not in reply.headers.get("cache-control", ""):
-            self._static[key] = reply
-            size = sum(len(it.body) + 2000 for it in self._static.values())
+            self._static[key] = _Cached(reply, time.monotonic() + _CACHE_SECONDS, {page.lease.url})
+            size = sum(len(it.reply.body) + 2000 for it in self._static.values())
             while size > _CACHE_SIZE:
-                size -= len(self._static.popitem(last=False)[1].body) + 2000
+                size -= len(self._static.popitem(last=False)[1].reply.body) + 2000
         return reply
 
     async def _check(self, page: Trip, url: str) -> None:

@@ -65,14 +65,33 @@ class Renderer:
         try:
             find_chromium(self._crawl.options.browser)
         except CrawlError as error:
-            logger.warning(
-                "Pages such as %s are empty until a browser runs them; %s", page.url, error
-            )
-            self._is_missing = True
+            self._do_without(page.url, error)
         return not self._is_missing
 
-    async def show(self, trip: Trip, response: Response, encoding: str) -> Shown:
-        """Raises TroubleError if the page deserves another try, and CrawlError with no browser."""
+    def _do_without(self, url: str, error: CrawlError) -> None:
+        if not self._is_missing:
+            logger.warning("Pages such as %s are empty until a browser runs them; %s", url, error)
+        self._is_missing = True
+
+    async def show(self, trip: Trip, response: Response, encoding: str) -> Shown | None:
+        """Raises TroubleError if the page deserves another try.
+
+        A browser that does not start gives None, or CrawlError if the user has asked for one.
+        """
+        try:
+            return await self._show(trip, response, encoding)
+        except CrawlError as error:
+            options, url = self._crawl.options, trip.lease.url
+            if (
+                options.render == "always"
+                or options.browser
+                or self._crawl.plan.sites.rendering(url)
+            ):
+                raise
+            self._do_without(url, error)
+            return None
+
+    async def _show(self, trip: Trip, response: Response, encoding: str) -> Shown:
         stopping = TroubleError(Kind.POSTPONED, "the crawl is stopping")
         if self._crawl.stopping:
             raise stopping

@@ -1,6 +1,7 @@
 """Crawls through a real Chromium."""
 
 import json
+import os
 import socket
 import threading
 
@@ -198,11 +199,11 @@ def test_a_gbk_app_that_waits_for_styles_and_polls_is_read(product, serve):
             {{rel: "stylesheet", href: "/chunk.css", crossOrigin: ""}});
         sheet.onload = () => app.innerHTML = '<p>{STORY}</p><a href="/find?q=灯">灯</a>';
         document.head.append(sheet);
-        (async () => {{ for (let n = 0; ; n++) await fetch("/poll?" + n); }})();"""
+        (async () => {{ for (let n = 0; ; n++) await fetch("/poll?_=" + n); }})();"""
     app = Reply(shell(code).body.encode("gbk"), type="text/html; charset=gbk")
     site = serve({"/": app, "*": data([])})
     product.crawl("--seeds", site.url())
-    assert site.pages == ["/", "/poll?0", "/poll?1", "/poll?2", "/find?q=%B5%C6"]
+    assert site.pages == ["/", "/poll?_=0", "/poll?_=1", "/poll?_=2", "/find?q=%B5%C6"]
     assert product.export()[0]["cut"] is None
 
 
@@ -217,6 +218,25 @@ def test_a_page_that_is_empty_or_partial_says_why(product, serve):
     product.crawl("--seeds", site.url())
     why = f"the browser got no {site.url('/api')}: disallowed by robots.txt"
     assert product.export()[0]["cut"] == why
+
+
+def test_a_browser_that_cannot_start_stops_only_a_crawl_that_asks_for_it(product, serve):
+    (stub := product.home / "chromium").write_text("#!/bin/sh\nexit 1\n")
+    stub.chmod(0o755)
+    env = {"PATH": f"{product.home}:{os.environ['PATH']}"}
+    site = serve({"/": shell(fill("/api"))})
+    refused = product.crawl("--seeds", site.url(), "--render", "always", env=env, check=False)
+    assert (refused.returncode, "cannot start the browser" in refused.stderr) == (1, True)
+    assert "cannot start the browser" in product.crawl("--render", "auto", env=env).stderr
+    assert product.status()["fetched"] == 1
+
+
+def test_a_pages_next_visit_does_not_get_its_scripts_from_the_cache(product, serve):
+    site = serve({"/": shell("", '<div id="app"></div><script src="/rows.js"></script>')})
+    site.routes["/rows.js"] = in_turn(script(fill("/broken")), script(fill("/api")))
+    site.routes |= {"/broken": Reply(status=500), "/api": data(STORY)}
+    product.crawl("--seeds", site.url())
+    assert product.export()[0]["text"] == STORY.strip()
 
 
 def browsers_of(process):

@@ -3,6 +3,7 @@ from ipaddress import ip_address
 import pytest
 
 from focuscrawl.browser.exchange import may_reach
+from focuscrawl.browser.polls import Polls
 from focuscrawl.browser.program import find_chromium
 from focuscrawl.errors import CrawlError
 
@@ -20,3 +21,12 @@ def test_a_missing_browser_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr("focuscrawl.browser.program._NAMES", ("absent-browser",))
     with pytest.raises(CrawlError, match="--browser PATH"):
         find_chromium(None)
+
+
+def test_requests_for_other_things_are_no_poll_until_time_is_up():
+    polls, late = Polls(600), Polls(-1)
+    for number in range(5):
+        for each in (polls, late):
+            each.note(f"http://a.test/stock?id={number}", None, b"0")
+    assert not polls.is_idle("http://a.test/stock?id=5", None)
+    assert [each.is_endless("http://a.test/stock?id=5") for each in (polls, late)] == [False, True]
