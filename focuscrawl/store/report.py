@@ -171,11 +171,12 @@ def _next_steps(status: Status, folder: str) -> list[str]:
         steps.append(f"focuscrawl export {folder} --records --format csv --output records.csv")
     if status.kept:
         steps.append(f"focuscrawl export {folder} --format jsonl --output pages.jsonl")
-    resume = f"focuscrawl crawl --out {folder}" + " --redis URL" * bool(status.cluster)
+    redis = " --redis URL" * bool(status.cluster)
+    resume = f"focuscrawl crawl --out {folder}{redis}"
     if status.state in ("running", "paused"):
         steps.append(f"focuscrawl {'resume' if status.state == 'paused' else 'stop'} {folder}")
     elif status.visits is not None:
-        steps.append(f"focuscrawl recrawl {folder}" + " --all" * (status.state == "recrawled"))
+        steps.append(f"focuscrawl recrawl {folder}{redis}" + " --all" * (status.state == "recrawled"))
     elif not status.queued and not status.to_retry:
         steps.append(f"{resume} --seeds URL")
     elif status.state == "max_pages":
