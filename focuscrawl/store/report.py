@@ -176,7 +176,8 @@ def _next_steps(status: Status, folder: str) -> list[str]:
     if status.state in ("running", "paused"):
         steps.append(f"focuscrawl {'resume' if status.state == 'paused' else 'stop'} {folder}")
     elif status.visits is not None:
-        steps.append(f"focuscrawl recrawl {folder}{redis}" + " --all" * (status.state == "recrawled"))
+        everything = " --all" * (status.state == "recrawled")
+        steps.append(f"focuscrawl recrawl {folder}{redis}{everything}")
     elif not status.queued and not status.to_retry:
         steps.append(f"{resume} --seeds URL")
     elif status.state == "max_pages":
