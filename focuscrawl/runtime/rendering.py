@@ -15,6 +15,7 @@ from scrapy.http import Response
 from focuscrawl.browser.exchange import Reply
 from focuscrawl.browser.program import find_chromium
 from focuscrawl.errors import CrawlError
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.routes import route_of
@@ -108,7 +109,8 @@ class Renderer:
             raise trouble
         if trouble:
             cut = f"a request of its scripts failed: {trouble.reason}"
-            if trip.lease.attempts < self._crawl.options.retries:
+            # A part of a page must not take the place of the whole one, and of its records.
+            if trip.lease.attempts < self._crawl.options.retries or trip.lease.lane == RECRAWL:
                 raise TroubleError(Kind.ERROR, cut)
         # The mark outranks any charset that the page or a site file states.
         body = BOM_UTF8 + html.encode(errors="replace")

@@ -7,11 +7,20 @@ from typing import Any
 from focuscrawl.pages.routes import routed
 from focuscrawl.sites.document import Document
 from focuscrawl.sites.fields import defaults_of, is_complete, read_fields
-from focuscrawl.sites.harvest import Check, Detail, Fields, Follow, Harvest, Record
+from focuscrawl.sites.harvest import (
+    BROKE_OFF,
+    Check,
+    Detail,
+    Fields,
+    Follow,
+    Harvest,
+    Record,
+    is_fruitful,
+)
 from focuscrawl.sites.lookup import covers, matches
 from focuscrawl.sites.merging import is_absent
 from focuscrawl.sites.model import Field, Rule, Site
-from focuscrawl.sites.paging import next_pages
+from focuscrawl.sites.paging import lacks_total, next_pages
 from focuscrawl.sites.selectors import select
 
 
@@ -51,6 +60,8 @@ def _apply(site: Site, page: Document, url: str | None, harvest: Harvest) -> Non
         harvest["links"] += _links(site, following, "next")
         if site.next_page.is_link:
             harvest["checks"].append(_check(site, "next_page", "", bool(following), False))
+        elif not is_fruitful(harvest) and lacks_total(site.next_page, page):
+            harvest["checks"].append(_check(site, "next_page", BROKE_OFF, False, False))
 
 
 @lru_cache(maxsize=256)

@@ -45,6 +45,7 @@ class Harvest(TypedDict, total=False):
     checks: list[Check]
 
 
+BROKE_OFF = "_broke_off"  # the `field` of a check that paging has ended before its total
 DATA = "data"  # the kind of a page that is read only for its records, such as a JSON answer
 
 

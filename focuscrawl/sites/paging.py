@@ -32,6 +32,14 @@ def next_pages(paging: Paging, page: Document, has_rows: bool) -> list[str]:
     return [url] if url and url != page.url else []
 
 
+def lacks_total(paging: Paging, page: Document) -> bool:
+    """Whether a page that an earlier one's `total` has promised states none itself."""
+    if paging.total is None or page.url is None:
+        return False
+    is_later = _current(paging, page.url) not in ("", str(paging.start))
+    return is_later and read_field(paging.total, page, page) is None
+
+
 def _next_number(paging: Paging, page: Document, current: str, has_rows: bool) -> int | None:
     step = read_field(paging.step, page, page) if paging.step else 1
     total = read_field(paging.total, page, page) if paging.total else None

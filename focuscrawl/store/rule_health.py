@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from focuscrawl.sites.harvest import Check
+from focuscrawl.sites.harvest import BROKE_OFF, Check
 
 # This many misses in a row are no chance, for a rule that matched nine pages in ten before them.
 STREAK = 5
@@ -79,5 +79,7 @@ def ailing_rules(db: sqlite3.Connection) -> list[Ailing]:
         rule = f"field {field!r} of {name!r}" if field else f"rule {name!r}"
         count = f"{pages:,} page{'s' * (pages != 1)}"
         message = f"site {site}: {rule} {problem} {count}, such as {example}"
+        if field == BROKE_OFF:
+            message = f"site {site}: paging broke off at {example}, which has no rows and no total"
         found.append(Ailing(site, name, field, state, pages, example, message))
     return found

@@ -239,6 +239,15 @@ def test_a_pages_next_visit_does_not_get_its_scripts_from_the_cache(product, ser
     assert product.export()[0]["text"] == STORY.strip()
 
 
+def test_a_recrawl_loses_no_row_to_a_failed_request(product, serve):
+    code = f"{ADD} add([1]); fetch('/api').then(r => r.json()).then(add);"
+    site = serve({"/": shell(code, '<ul id="list"></ul>'), "/api": data([2])})
+    product.crawl(*list_file(product, site, "", "render = true"), "--retries", 0)
+    site.routes["/api"] = Reply(status=500)
+    product.run("recrawl", product.out, "--all")
+    assert (numbers(product), site.paths.count("/api")) == ([1, 2], 2)
+
+
 def browsers_of(process):
     children = psutil.Process(process.pid).children(recursive=True)
     return [child for child in children if "chrom" in child.name()]

@@ -91,6 +91,26 @@ def test_rows_that_differ_by_an_anchor_stay_apart_and_nofollow_is_reported(produ
     assert f"{shop.url('/2')} say nofollow" in said
 
 
+def test_paging_that_breaks_off_before_its_total_is_reported(product, serve):
+    def answer(**members):
+        return Reply(json.dumps(members), type="application/json")
+
+    routes = {f"/?page={n}": answer(pages=3, rows=[{"n": n}]) for n in (1, 2, 3)}
+    site = serve(routes | {"/?page=2": answer(error="slow down")})
+    text = f"""seeds = "{site.url("/?page=1")}"
+        next_page = {{ parameter = "page", total = "pages" }}
+        [[records]]\neach = "$.rows"\nfields = {{ n = "n" }}"""
+    (product.home / "api.toml").write_text(text)
+    assert (
+        f"paging broke off at {site.url('/?page=2')}" in product.crawl("--site", "api.toml").stderr
+    )
+
+    site.routes |= routes
+    product.run("recrawl", product.out, "--all")
+    status = product.status()
+    assert (status["records"], status["ailing_rules"]) == ({"api": 3}, [])
+
+
 def test_secrets_and_pace_hold_for_their_site_only(product, shop, serve):
     other = serve({"*": book(9)}, host="127.0.0.2")
     shop.routes["/c"] = redirect(other.url("/c"))
