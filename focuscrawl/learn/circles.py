@@ -14,8 +14,6 @@ STRONGEST = 1.5  # a typical page on topic has a strength of 1
 WARM_UP = 15.0  # pages on topic until a view gets half its say
 DECAY = 0.02  # the views grow as the model learns, so their old values have to fade
 LEAST_TYPICAL = 0.02  # a view that explains little is not stretched to look sure
-FEW_OFF = 3.0  # pages off topic until their level is half believed
-HIGHEST_FLOOR = 0.5  # that level, as a share of the typical view
 BASE_CAP = 0.15  # in a crawl that is mostly on topic, the topic's words must still stand out
 
 
@@ -24,8 +22,6 @@ class Circle(NamedTuple):
     positives: float = 0.0
     total: float = 0.0  # the view's fading sum over the pages on topic
     mass: float = 0.0  # their fading number
-    off_total: float = 0.0  # the same over the pages that taught nothing
-    off_mass: float = 0.0
 
     @property
     def base(self) -> float:
@@ -42,10 +38,7 @@ class Circle(NamedTuple):
         return explains * self.positives / (self.positives + WARM_UP)
 
     def strength(self, view: float) -> float:
-        """Scale a view so that a typical page on topic gets 1, and one off topic gets little."""
-        typical = self.typical
-        floor = min(self.off_total / (self.off_mass + FEW_OFF), HIGHEST_FLOOR * typical)
-        return min(max((view - floor) / (typical - floor), 0.0), STRONGEST)
+        return min(view / self.typical, STRONGEST)
 
 
 class Circles:
@@ -56,14 +49,12 @@ class Circles:
         return self._by_slot.get(slot, Circle())
 
     def learn(self, slot: int, view: float, lesson: float, taught: float | None) -> None:
-        old, keep, off = self[slot], 1 - DECAY * lesson, lesson == 0
+        old, keep = self[slot], 1 - DECAY * lesson
         self._by_slot[slot] = Circle(
             old.pages + (taught is None),
             max(old.positives + lesson - (taught or 0.0), 0.0),
             keep * old.total + lesson * view,
             keep * old.mass + lesson,
-            (1 - DECAY * off) * old.off_total + off * view,
-            (1 - DECAY * off) * old.off_mass + off,
         )
 
     def halve(self) -> None:

@@ -13,16 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from focuscrawl.frontier.contract import Score, State
-from focuscrawl.learn.evidence import EVIDENCE, Evidence, Sighting, pool
+from focuscrawl.learn.evidence import EVIDENCE, Evidence, pool
 from focuscrawl.ledger.learner import Pupil
 from focuscrawl.links.address import folder_of
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import host_of, url_key
 from focuscrawl.topics.relevance import Reading, slot
 
-HEADS = 48
+HEADS = 16
 HEAD_QUEUES = 8
-SWEEP = 16
+SWEEP = 8
 REASON = "learned"
 _WORTH_WRITING = 0.02  # a smaller relative change of priority is not written
 _SQL_VARIABLES = 900
@@ -92,11 +92,7 @@ class Ranker:
         before = self.unpack([own])
         for pupil in self._pupils:
             name, model, mine = pupil.topic.name, pupil.model.links, before[:, pupil.place]
-            sighting = None
-            if reading.links and page.links:
-                fetched = model.fetched_worths(np.asarray(reading.outline.links, np.intp))
-                facts = (in_menu, worths[name], float(mine["tunnel"][0]), fetched)
-                sighting = Sighting(name, reading.outline, reading.links, *facts)
+            if sighting := model.sighting(name, reading, in_menu, worths[name], mine):
                 pool(evidence[: len(linked), pupil.place], at, sighting)
             model.learn(reading.outline.url, worths[name], mine, sighting)
         self._db.executemany(

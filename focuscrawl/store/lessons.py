@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from focuscrawl.pages.urls import host_of
 from focuscrawl.store.pages import Stored
 from focuscrawl.topics.relevance import Match, Outline, slot
 
@@ -58,6 +59,7 @@ def load_outline(db: sqlite3.Connection, page: Stored) -> Studied | None:
         word_slots=array("I", map(slot, words)),
         weights=array("f", np.frombuffer(weights, "<f4").tolist()),
         links=array("I", np.frombuffer(links, "<u4").tolist()),
+        host=slot(host_of(page.url)),
     )
     taught = {
         name: Lesson(Match(edition, score, tuple(keywords), *rest), value)

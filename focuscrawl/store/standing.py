@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from focuscrawl.learn.evidence import EVIDENCE
-from focuscrawl.learn.link_model import FEATURES
+from focuscrawl.learn.features import FEATURES
 from focuscrawl.learn.topic_model import TopicModel
 from focuscrawl.pages.urls import origin_of
 from focuscrawl.store.folder import read_meta
@@ -53,9 +53,10 @@ def priority_causes(db: sqlite3.Connection, topic: str, records: bytes | None) -
         return []
     model = TopicModel.from_bytes(saved.arrays).links
     parts = zip(model.features(evidence)[0] * model.weights, FEATURES.values(), strict=True)
-    heaviest = sorted(parts, key=lambda part: -abs(part[0]))[:_CAUSES_NAMED]
+    own = (part for part in parts if part[1] is not FEATURES["bias"])  # every URL has that one
+    heaviest = sorted(own, key=lambda part: -abs(part[0]))[:_CAUSES_NAMED]
     lines = [f"linked from {evidence['seen'][0]:.0f} of the fetched pages"]
-    lines += [f"{value:+.2f} {name}" for value, (_, name) in heaviest if abs(value) >= 0.005]
+    lines += [f"{value:+.2f} {part.name}" for value, part in heaviest if abs(value) >= 0.005]
     return lines + ["ranked down as a login, share or advertising link"] * bool(
         evidence["noise"][0]
     )

@@ -79,6 +79,7 @@ class Reader:
             closeness=array("f", [anchor.closeness(vector) for anchor in anchors]),
             rarity=array("f", [anchor.rarity for anchor in anchors]),
             words=array("I", chain.from_iterable(anchor.slots for anchor in anchors)),
+            endings=array("I", [anchor.ending for anchor in anchors]),
             noise=noise,
         )
 

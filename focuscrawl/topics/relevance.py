@@ -60,6 +60,7 @@ class LinkReadings:
     closeness: "array[float]"  # 0..1: how far the anchor names something that the page is about
     rarity: "array[float]"  # 0..1, of the anchor's rarest word
     words: "array[int]"  # ANCHOR_WORDS slots for each link
+    endings: "array[int]"  # the slot of each anchor's last letters
     noise: "array[float]"  # 0..1: login, share and advertising links, and the like
     meanings: "dict[str, array[float]]" = field(default_factory=dict)  # by topic name
 

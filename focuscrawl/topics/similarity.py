@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 from focuscrawl.topics.background import RAREST, load_idf
+from focuscrawl.topics.folding import HAN_RUN
 from focuscrawl.topics.relevance import ANCHOR_WORDS, slot, to_score
 
 # Terms seen once grow with a page's length while keywords grow faster, so a full logarithm
@@ -31,6 +32,9 @@ class Anchor:
         self.rarity = max(idf.values(), default=0.0) / RAREST
         rarest = sorted(idf, key=lambda term: (-idf[term], term))[:ANCHOR_WORDS]
         self.slots = [*map(slot, rarest), *[0] * (ANCHOR_WORDS - len(rarest))]
+        # Names of one kind tend to end alike: -saurus, -itis, 病, 站.
+        last = next(reversed(idf), "")
+        self.ending = slot(f"-{last[-1:] if HAN_RUN.match(last) else last[-3:]}") if last else 0
 
     def closeness(self, page: Vector) -> float:
         """High for rare words that the page dwells on; low for asides and household names."""
