@@ -45,7 +45,7 @@ class TopicSettings(Input):
 class Settings(Input):
     """What is left out stays as it is, and null puts an option back to its default."""
 
-    keywords: Annotated[list[str], Meta(description="one topic, for all")] | UnsetType = UNSET
+    keywords: Annotated[list[str], Meta(description="replace the topics")] | UnsetType = UNSET
     topics: Annotated[list[TopicSettings], Meta(description="all topics")] | UnsetType = UNSET
     seeds: Annotated[list[str], Meta(description="URLs to add")] | UnsetType = UNSET
     sites: Annotated[list[str], Meta(description="saved site files")] | UnsetType = UNSET

@@ -28,7 +28,7 @@ class Host:
     origin: str
     pages: int
     queued: int  # at most QUEUE_COUNTED
-    errors: int
+    errors: int  # failed tries, also of a robots.txt that cannot be reached
     refused: int
     delay: float
     robots: Literal["unread", "none", "rules"]
@@ -84,7 +84,8 @@ def hosts_of(
 ) -> list[Host]:
     """Return the origins that hold `match`: those in trouble first, and then the busiest."""
     rows = db.execute(
-        """SELECT origin, total(pages), total(errors), total(refused), crawl_delay, problem
+        """SELECT origin, total(pages), max(total(errors), failures), total(refused),
+               crawl_delay, problem
            FROM origins LEFT JOIN queues USING (origin) LEFT JOIN queue_counts ON queue = queues.id
            WHERE instr(origin, ?) GROUP BY origin
            ORDER BY problem IS NULL, total(pages + errors) DESC, origin LIMIT ? OFFSET ?""",

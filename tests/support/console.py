@@ -61,7 +61,7 @@ class Console:
     def get(self, path, **query):
         return self.call("GET", path, **query)
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self.call("POST", path, body)
 
     def await_status(self, name, condition):
@@ -108,3 +108,19 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET, timeout=120_000)
         with closing(browser):
             yield browser
+
+
+def click_in_page(tab, text):
+    """Click with the mouse on a text in the rule studio's frame, and wait for its field."""
+    tab.wait_for_selector(".frame[data-ready]")
+    element = tab.frame_locator("iframe").get_by_text(text, exact=True).first
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    with tab.expect_response("**/rule?"):
+        tab.mouse.click(box["x"] + 5, box["y"] + box["height"] / 2)
+
+
+def downloaded(tab, label):
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name=label).click()
+    return download.value.path().read_text(encoding="utf-8-sig")

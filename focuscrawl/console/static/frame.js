@@ -18,9 +18,11 @@ export function pageFrame(src, title, onPick) {
   const fit = () => {
     const root = page()?.documentElement;
     if (!root) return;
+    const { scrollLeft, scrollTop } = box;
     frame.style.width = frame.style.height = "";
     frame.style.width = `${Math.min(root.scrollWidth, 2000)}px`;
     frame.style.height = `${Math.min(root.scrollHeight, TALLEST)}px`;
+    box.scrollTo(scrollLeft, scrollTop);
   };
   const box = h("div.frame", {
     onclick: (event) => under(event) && onPick(under(event)),
@@ -31,7 +33,8 @@ export function pageFrame(src, title, onPick) {
     onpointerleave: () => clear("data-hover"),
   }, frame);
   frame.addEventListener("load", () => {
-    new ResizeObserver(fit).observe(box);
+    new ResizeObserver(fit).observe(box, { box: "border-box" });
+    fit();
     box.dataset.ready = "";
   });
 

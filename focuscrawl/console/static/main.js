@@ -71,7 +71,7 @@ async function show(afterToken = false) {
   } catch (error) {
     content = error.status === 401
       ? [tokenForm(), afterToken && problem(t("That is not this console’s token."))]
-      : blank(t("This cannot be shown"), explain(error.message), button(t("Try again"), show), homeLink());
+      : blank(t("This cannot be shown"), explain(error.message), button(t("Try again"), () => show()), homeLink());
   }
   if (signal.aborted) return;
   put(main, h("div", content)).removeAttribute("aria-busy");

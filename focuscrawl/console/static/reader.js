@@ -1,9 +1,10 @@
 // One URL: its text, its versions, and why the crawl did what it did with it.
 
 import { get, post } from "./api.js";
-import { blank, button, card, h, outward, problem, put, route, shownUrl, toast } from "./dom.js";
+import { blank, button, card, h, outward, problem, put, shownUrl, toast } from "./dom.js";
 import { explain } from "./reasons.js";
 import { whyForm } from "./search.js";
+import { openInStudio } from "./studio.js";
 import { grounds, paragraphs, scoreBar } from "./verdicts.js";
 import { languageName, moment, t } from "./words.js";
 
@@ -44,7 +45,7 @@ export async function readerView({ crawl, query }) {
   if (article.status === 404) put(text, blank(t("The crawl has no page at this address"), null, outward(story.url)));
   else if (article instanceof Error) put(text, problem(article));
   else showVersion(0);
-  const studio = h("a.button", { href: route(["studio"], { url: story.url, crawl: crawl.name }) }, t("Open in the rule studio"));
+  const studio = button(t("Open in the rule studio"), () => openInStudio(story.url, crawl.name));
   return h("div.reader", text, h("aside.stack", why, versions, whyForm(crawl), studio));
 }
 

@@ -98,8 +98,8 @@ export async function reviewView({ crawl, query, signal }) {
 }
 
 function rowOf(page) {
-  const standing = page.label == null ? [page.kept ? t("Kept") : t("Dropped"), "plain"]
-    : page.label ? [t("On topic"), "good"] : [t("Off topic"), "bad"];
+  const standing = page.label == null ? (page.kept ? [t("Kept"), "good"] : [t("Dropped"), "plain"])
+    : page.label ? [`✓ ${t("On topic")}`, "good"] : [`✕ ${t("Off topic")}`, "bad"];
   return [
     h("div.spread", h("b.clip", page.title || shownUrl(page.url)), page.score != null && scoreBar(page)),
     h("div.spread", h("small.dim.clip", termsIn(page.reason).join(" · ") || explain(page.reason ?? "")),

@@ -32,8 +32,8 @@ export async function settingsView({ crawl }) {
 
 function topicInputs(topic, options) {
   const name = h("input", { value: topic.name, required: true, readonly: Boolean(topic.name) });
-  const keywords = h("input", { value: topic.keywords.join(", ") });
-  const exclude = h("input", { value: (topic.exclude ?? []).join(", ") });
+  const keywords = h("textarea", { rows: 2 }, topic.keywords.join(", "));
+  const exclude = h("textarea", { rows: 2 }, (topic.exclude ?? []).join(", "));
   const threshold = h("input", {
     type: "number", min: 0, max: 1, step: "any", value: topic.threshold, placeholder: options.threshold ?? 0.5,
   });

@@ -10,25 +10,24 @@ const ROWS_SHOWN = 100;
 // The work in hand, which outlasts a change of language or a look at another view.
 let work = null;
 
+export async function openInStudio(url, crawl) {
+  work = { asked: url, fields: [], page: await post(["studio"], { url, crawl }) };
+  location.hash = route(["studio"], { url, crawl });
+}
+
 export async function studioView({ query }) {
   const [url, crawl] = [query.get("url"), query.get("crawl") ?? ""];
   const address = h("input", { value: url, required: true, autofocus: !url, placeholder: "https://example.org/list", "aria-label": t("Address of a page") });
   const body = h("div");
 
-  async function open(wanted) {
-    if (work?.asked !== wanted) work = { asked: wanted, fields: [], page: await post(["studio"], { url: wanted, crawl }) };
-    put(body, await bench(work));
-  }
-
   const onsubmit = action(async () => {
-    work = null;
-    history.replaceState(null, "", route(["studio"], { url: address.value.trim(), crawl }));
-    await open(address.value.trim());
+    await openInStudio(address.value.trim(), crawl);
+    if (work.asked === url) put(body, await bench(work));
   }, body);
   const form = h("form.inline", { onsubmit }, address, h("button.primary", t("Open")));
   if (!url) put(body, await introduction(address, form));
   // A link from elsewhere must not make this machine fetch anything, so a new page needs a click.
-  else if (work?.asked === url) await open(url).catch((error) => put(body, problem(error)));
+  else if (work?.asked === url) put(body, await bench(work));
   else put(body, blank(t("Press Open to load this page")));
   return h("div.stack", h("div.title", h("h1", t("Rule studio"))), form, body);
 }
