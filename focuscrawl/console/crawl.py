@@ -1,8 +1,10 @@
 """One crawl as the console steers it. The crawl itself is another process, or none."""
 
+import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +37,15 @@ class Crawl:
         self.index.close()
 
     def status(self) -> Status:
+        with self.view() as (_, status):
+            return status
+
+    @contextmanager
+    def view(self) -> Iterator[tuple[sqlite3.Connection, Status]]:
         was_running = self.folder.is_running()
         with self.folder.reading() as db:
-            status = status_of(db, was_running)
-            # A run that began just now must not be taken for a killed one.
-            return status_of(db, True) if not was_running and self.folder.is_running() else status
+            # Asked on both sides, or a run that has just begun or ended would look killed.
+            yield db, status_of(db, was_running or self.folder.is_running())
 
     def start(self, given: Given) -> None:
         """Return once the run has begun; raise if it cannot."""

@@ -39,6 +39,7 @@ html { background: #fff; color: #222; font: 16px/1.5 system-ui, sans-serif; over
 a[data-link] { color: #1a56b0; text-decoration: underline }
 [data-image] { display: inline-block; padding: 4px 8px; background: #eee; color: #666 }
 [data-image]::before { content: "▣ " attr(data-image); font-size: 12px }
+:where([data-plain] *) { all: revert !important }
 [data-row] { background: #e1f5ee !important; outline: 1px dashed #0b7a66 !important }
 [data-cell] { background: hsl(var(--hue) 90% 82%) !important; color: #111 !important }
 [data-hover] { outline: 2px solid #d9480f !important }

@@ -32,11 +32,17 @@ class Shelf:
     def names(self) -> list[str]:
         if self.is_one_crawl:
             return [self.root.name]
-        found = (path for path in self.root.iterdir() if path.name.isprintable())
-        return sorted(path.name for path in found if self._holds(path) and _holds_crawl(path))
+        return sorted(path.name for path in self.root.iterdir() if self._has(path.name))
+
+    def _has(self, name: str) -> bool:
+        if self.is_one_crawl:
+            return name == self.root.name
+        path = self.root / name
+        is_child = name.isprintable() and path.name == name != ".."
+        return is_child and self._holds(path) and _holds_crawl(path)
 
     def crawl(self, name: str) -> Crawl:
-        if name not in self.names():
+        if not self._has(name):
             raise NotFoundError(f"there is no crawl named {name[:100]!r}")
         path = self.root if self.is_one_crawl else self.root / name
         with Folder(path).explained():

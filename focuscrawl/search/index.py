@@ -19,7 +19,7 @@ from focuscrawl.search.model import FACETS, FILTERS, Hit, QueryError, Results
 from focuscrawl.search.query import And, Filter, Node, Or, parse
 from focuscrawl.search.reader import Reader
 from focuscrawl.search.snippets import Highlighter, wanted_texts
-from focuscrawl.search.sources import Entry, current_entry
+from focuscrawl.search.sources import Entry, current_entry, last_cursors
 from focuscrawl.search.widening import Thesaurus, Widener, thesaurus_of
 from focuscrawl.store.folder import Folder, read_meta
 
@@ -85,8 +85,11 @@ class SearchIndex:
     def _answer(
         self, asked: Node, filters: list[Node], limit: int, offset: int, facets: bool, groups: bool
     ) -> Results:
-        searcher, behind = self._reader.searcher()
         with self._folder.reading() as db:
+            goal = last_cursors(db)
+            db.execute("COMMIT")  # the hits must be read from a view as new as the index
+            searcher, behind = self._reader.searcher(goal)
+            db.execute("BEGIN")
             topics, thesaurus = self._topics_and_synonyms(db)
             widener = Widener(thesaurus)
             node = widener.widen(asked)

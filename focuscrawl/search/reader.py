@@ -15,7 +15,6 @@ from tantivy import Index, Searcher
 from focuscrawl.search.documents import SCHEMA
 from focuscrawl.search.files import FOLDER_NAME, Bookmark, IndexFiles, damage_noticed
 from focuscrawl.search.indexing import index_batch
-from focuscrawl.search.sources import last_cursors
 from focuscrawl.store.folder import Folder
 
 _LONGEST_STALL = 15.0  # seconds; the lock's holder may be suspended
@@ -50,11 +49,9 @@ class Reader:
         with self._turn:
             self._damaged = self._bookmark.generation if self._bookmark else None
 
-    def searcher(self) -> tuple[Searcher, bool]:
-        """Return a view of the index, and whether it lacks changes."""
+    def searcher(self, goal: dict[str, int]) -> tuple[Searcher, bool]:
+        """Return a view of the index, and whether it lacks changes up to the cursors `goal`."""
         with self._turn:
-            with self._folder.reading() as db:
-                goal = last_cursors(db)
             if self._scratch is None and not self._is_writable():
                 self._move_to_scratch()
             try:

@@ -15,6 +15,7 @@ _TITLE_LENGTH = 300
 _STRETCH = 1500  # a long text is read only as far as the first stretch with a match
 _MOST_MATCHES = 30  # of one word in a stretch
 _LETTER = f"[^ +#{UNSPACED}]"
+_WHOLE = re.compile(f"(?<!{_LETTER}){_LETTER}++[+#]*")
 # Controls, surrogates, and the marks that turn the direction of the text around them.
 _UNSAFE = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,27 +27,32 @@ def one_line(text: str) -> str:
 
 
 class _Phrase:
-    def __init__(self, text: str) -> None:
-        pieces = pieces_of(text)
-        self._stems = [piece for piece in pieces if not RUN.match(piece)]
-        self._pattern = re.compile(" *".join(map(self._pattern_of, pieces)))
+    """No pattern is made for it: one that names the Chinese ranges takes 2 ms to compile."""
 
-    @staticmethod
-    def _pattern_of(piece: str) -> str:
-        if RUN.match(piece):
-            return piece
+    def __init__(self, text: str) -> None:
+        self._pieces = [(piece, bool(RUN.match(piece))) for piece in pieces_of(text)]
+        first, is_run = self._pieces[0]
         # A stem is the start of its word, but for its last letter or two.
-        start = re.escape(piece.rstrip("+#")[: max(1, len(piece) - 2)])
-        return f"({start}(?<!{_LETTER}{start}){_LETTER}*+[+#]*)"
+        self._start = first if is_run else first.rstrip("+#")[: max(1, len(first) - 2)]
 
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
         place = 0
-        while found := self._pattern.search(folded, place):
-            if list(map(stem, found.groups())) == self._stems:
-                yield found.span()
-                place = found.end()
+        while (start := folded.find(self._start, place)) >= 0:
+            if end := self._end(folded, start):
+                yield start, end
+            place = end or start + 1
+
+    def _end(self, folded: str, place: int) -> int | None:
+        for piece, is_run in self._pieces:
+            while folded.startswith(" ", place):
+                place += 1
+            if is_run and folded.startswith(piece, place):
+                place += len(piece)
+            elif not is_run and (word := _WHOLE.match(folded, place)) and stem(word[0]) == piece:
+                place = word.end()
             else:
-                place = found.start() + 1
+                return None
+        return place
 
 
 class _Fuzzy:

@@ -49,8 +49,8 @@ def test_from_keywords_to_records(tab, console):
     tab.keyboard.press("Enter")
     tab.locator(".hit mark").first.wait_for()
     assert "恒星" in tab.locator(".hit mark").all_inner_texts()
-    tab.get_by_role("link", name="恒星的一生").click()
-    assert "恒星诞生于" in tab.locator(".article .prose").inner_text()
+    tab.locator(".hit:has(p mark:text('恒星')) > a").first.click()
+    tab.locator(".article mark:text('恒星')").first.wait_for()
 
     tab.get_by_role("link", name="Rule studio").click()
     tab.get_by_label("Address of a page").fill(f"{home}en/astronomy/meteor-showers")
@@ -83,7 +83,7 @@ def test_a_crawled_page_runs_nothing_and_loads_nothing(tab, console, serve):
     body = f"""<!doctype html><title>orchard {text}</title><base href="{out}">
         <meta http-equiv=refresh content="600;url={out}"><link rel=stylesheet href={out}>
         <link rel=preconnect href={out}><script src={out}></script><script>top.ran=true</script>
-        <style>@import "{out}"; p {{ background: \\75rl({out}) }}</style>
+        <style>@import "{out}"; p {{ background: \\75rl({out}) }} ul {{ display: none }}</style>
         <body onload="top.ran=true"><article><p>The orchard says {text} and more.</p>
         <ul><li><a href="javascript:top.ran=true">first</a><li><a href="/2">{text}</a></li></ul>
         </article>{markup}<svg onload=top.ran=true></svg><iframe src={out}></iframe>
@@ -107,6 +107,8 @@ def test_a_crawled_page_runs_nothing_and_loads_nothing(tab, console, serve):
     assert "<img" in tab.locator(".article .url").inner_text()
     tab.locator(".article .url").hover()
     tab.get_by_role("button", name="Open in the rule studio").click()
+    tab.wait_for_selector(".frame[data-ready]")
+    tab.get_by_label("Without styles").check()
     click_in_page(tab, "first")
     assert markup in tab.locator(".studio table").inner_text()
     assert tab.locator("iframe").get_attribute("sandbox") == "allow-same-origin"

@@ -106,3 +106,10 @@ def test_a_crawl_that_cannot_begin_says_why_and_frees_its_name(console, demo):
     answer = console.request("POST", "/api/crawls", {"sites": ["secret"]})
     assert "$NO_SUCH_VARIABLE, which is not set" in answer.data["error"]
     assert not (console.folder / "secret").exists()
+
+
+def test_the_demo_site_is_not_asked_of_a_proxy(tmp_path, serve):
+    proxy = serve({})
+    with closing(Console(tmp_path / "crawls", env={"http_proxy": proxy.origin})) as console:
+        assert not console.post("studio", url=console.post("demo")["seed"])["archived"]
+    assert proxy.hits == []

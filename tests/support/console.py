@@ -1,8 +1,6 @@
 """A real `focuscrawl serve`, its API as a script would use it, and a real Chromium."""
 
 import json
-import os
-import shutil
 import signal
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
@@ -10,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 import psutil
-import pytest
 
+from support.chromium import chromium_program
 from support.product import LOOPBACK, Product, wait_until
 
 _QUIET = [
@@ -87,15 +85,6 @@ class Console:
                 with suppress(psutil.Error):
                     child.kill()
             self.interrupt()
-
-
-def chromium_program():
-    if program := shutil.which("chromium") or shutil.which("chromium-browser"):
-        return program
-    problem = "chromium is not installed, so THE CONSOLE IS NOT TESTED IN A BROWSER"
-    if os.environ.get("CI") == "true":
-        pytest.fail(problem)
-    pytest.skip(problem)
 
 
 @contextmanager

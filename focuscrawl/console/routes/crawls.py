@@ -140,8 +140,8 @@ def get_live(crawl: Crawl, query: HostQuery) -> Live:
 
     Hosts in trouble come first, and then the busiest. The parameters page through them.
     """
-    status, match = crawl.status(), query.host.strip().lower()
-    with crawl.folder.reading() as db:
+    match = query.host.strip().lower()
+    with crawl.view() as (db, status):
         hosts = hosts_of(db, saved_options(db).delay, match, query.limit, query.offset)
         records = sum(site_records.counts(db).values())
         history, host_count = history_of(db), count_hosts(db, match)

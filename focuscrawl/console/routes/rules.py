@@ -27,7 +27,7 @@ from focuscrawl.store.status import saved_options
 
 api = Operations()
 
-_MANNERS = ("delay", "robots", "contact", "insecure", "max_size", "timeout")
+_MANNERS = ("delay", "robots", "contact", "insecure", "max_size", "timeout", "render")
 _NOT_MARKUP = (b"%PDF", b"PK\x03\x04")
 
 
@@ -74,7 +74,10 @@ def open_page(console: Console, body: Opening) -> OpenPage:
     if snapshot is None:
         manners: Given = {name: getattr(options, name) for name in _MANNERS}
         manners["networks"] = narrowed(options.networks, console.networks)
-        snapshot = console.snapshots.fetch(url, manners)
+        try:
+            snapshot = console.snapshots.fetch(url, manners)
+        except CrawlError as error:
+            raise CrawlError(f"cannot open the page: {error}") from None
     if snapshot.body.startswith(_NOT_MARKUP):
         raise CrawlError("this is a document; rules read HTML, XML and JSON")
     is_json = snapshot.document().data is not None

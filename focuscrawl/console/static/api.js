@@ -18,7 +18,7 @@ async function send(method, parts, query, body) {
   if (body) headers["Content-Type"] = "application/json";
   const request = { method, headers, body: body && JSON.stringify(body) };
   const response = await fetch(`${pathOf(parts)}?${queryText(query)}`, request).catch(() => {
-    throw new Refusal("the console does not answer; is `focuscrawl serve` still running?", 0);
+    throw new Refusal("the console does not answer; is focuscrawl serve still running?", 0);
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: response.statusText }));

@@ -38,6 +38,12 @@ export function pageFrame(src, title, onPick) {
     box.dataset.ready = "";
   });
 
+  /** A page's own styles can hide what its scripts would have shown. */
+  box.showPlain = (isPlain) => {
+    page().documentElement.toggleAttribute("data-plain", isPlain);
+    fit();
+  };
+
   /** Lights up the rows of a rule, and each field's cells in a colour of its own. */
   box.light = ({ rows = [], cells = {}, columns = [] }) => {
     ["data-row", "data-cell"].forEach(clear);

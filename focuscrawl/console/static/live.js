@@ -117,7 +117,7 @@ function loadTable([nodes, backlog]) {
       [t("Node"), (node) => node.name, "main"], [t("Role"), role, "figure"],
       figure(t("In flight"), "in_flight"), figure(t("Pages/s"), "pages_per_second", 1),
       figure("CPU %", "cpu_percent"), figure("MB", "memory_mb"), figure(t("Errors"), "errors"),
-      [t("Topics"), (node) => (node.topics ?? []).join(", ")],
+      ...(nodes.some((node) => node.topics?.length) ? [[t("Topics"), (node) => node.topics?.join(", "), "figure"]] : []),
     ], nodes));
 }
 

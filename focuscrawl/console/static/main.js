@@ -12,6 +12,7 @@ import { language, t } from "./words.js";
 const VIEWS = new Map([["", homeView], ["new", newView], ["studio", studioView], ["c", crawlView]]);
 const main = document.querySelector("#view");
 const banner = h("div.banner", { role: "alert" });
+const brand = h("a.brand", { href: "#/" }, h("img", { src: "/static/icon.svg", alt: "" }), h("span", "focuscrawl"));
 let leaving = new AbortController();
 
 function topBar(section) {
@@ -21,8 +22,7 @@ function topBar(section) {
     localStorage.setItem("language", other[0]);
     show();
   };
-  const bar = h("div.bar",
-    h("a.brand", { href: "#/" }, h("img", { src: "/static/icon.svg", alt: "" }), h("span", "focuscrawl")),
+  const bar = h("div.bar", brand,
     h("nav", link("#/", t("Crawls"), section !== "studio"),
       link("#/studio", t("Rule studio"), section === "studio")),
     h("button.quiet", { lang: other[0], onclick: change }, other[1]));

@@ -72,6 +72,7 @@ const SENTENCES = {
   "cannot connect: *": "无法连接：$1",
   "DNS: no such host": "DNS：没有这个主机",
   "address * is outside --networks": "地址 $1 不在 --networks 的范围内",
+  "cannot open the page: *": "无法打开页面：%1",
   "the download takes too long": "下载超时",
   // Queries
   "the ( at character * is never closed": "第 $1 个字符处的左括号没有闭合",
@@ -82,7 +83,7 @@ const SENTENCES = {
   "* has no letter or digit to search for": "$1 中没有可搜索的文字或数字",
   "*: * is not a date, such as 2024-05-31 or 2024": "$1：$2 不是日期，请写成 2024-05-31 或 2024",
   // The console
-  "the console does not answer; is `focuscrawl serve` still running?": "控制台没有响应，focuscrawl serve 还在运行吗？",
+  "the console does not answer; is focuscrawl serve still running?": "控制台没有响应，focuscrawl serve 还在运行吗？",
   "give at least one seed: the address of a page to start from": "请至少填写一个种子网址",
   "* is not an http or https URL": "$1 不是 http 或 https 网址",
   "the name * is taken": "名称 $1 已被占用",

@@ -155,7 +155,8 @@ async function bench({ page, fields }) {
   drawFields();
   frame.firstChild.addEventListener("load", () => learn());
   return h("div.studio",
-    h("section.card.sandbox", frame, h("small.dim", t("Shown in a sandbox: no scripts, pictures or outside styles are loaded."))),
+    h("section.card.sandbox", frame, h("small.dim.spread", t("Shown in a sandbox: no scripts, pictures or outside styles are loaded."),
+      h("label.check", h("input", { type: "checkbox", onchange: (event) => frame.showPlain(event.target.checked) }), t("Without styles")))),
     h("aside.stack",
       card(t("Fields"), h("div.stack", list, outcome, h("form.inline", { onsubmit }, typed, h("button.small", t("Add"))))),
       saving),

@@ -33,7 +33,9 @@ export function grounds({ reason, veto }) {
 export function paragraphs(text, terms = []) {
   const patterns = [...terms].sort((a, b) => b.length - a.length).filter(Boolean).map((term) => {
     const literal = term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    return /^\w.*\w$/.test(term) ? `\\b${literal}\\w{0,3}\\b` : literal;
+    if (!/^\w.*\w$/.test(term)) return literal;
+    // A learned word is a stem, such as `galaxi`.
+    return `\\b${literal.replace(/(?<=.{3})[iy]$/, "[iy]")}(?:e|s|es|ed|ing|er|ers|al|ic|ion|ions)?\\b`;
   });
   const finder = patterns.length ? new RegExp(`(${patterns.join("|")})`, "gi") : null;
   return text.split("\n").filter(Boolean).map((line) =>

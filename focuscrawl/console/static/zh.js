@@ -218,6 +218,7 @@ export const CHINESE = {
   "Open a page and click a value. All rows like it light up, and you get a site file that a crawl can apply to a whole site.": "打开页面，点击一个值，所有同类的行都会亮起。生成的站点文件可用于抓取整个网站。",
   "The page, in a sandbox": "沙箱中的页面",
   "Shown in a sandbox: no scripts, pictures or outside styles are loaded.": "页面在沙箱中显示，不会加载脚本、图片和外部样式。",
+  "Without styles": "不使用样式",
   "Fields": "字段",
   "Click a value in the page to make a field. Take all fields from the same row.": "点击页面中的一个值即可生成字段。请从同一行中选取所有字段。",
   "This page is JSON. Type a value from it below.": "此页面是 JSON，请在下方输入其中的一个值。",
