@@ -1,41 +1,90 @@
-"""Queues the files that --attachments asks for, and notes where they are archived."""
+"""Queues the files that --attachments asks for, and archives each with the name of its page."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
+from dataclasses import replace
 
-from focuscrawl.frontier.contract import Candidate
+from focuscrawl.frontier.contract import Candidate, State
+from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.ledger.plan import Plan
 from focuscrawl.links import lanes
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.model import Media, Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.pages import Place
+from focuscrawl.store.folder import read_meta, write_meta
+from focuscrawl.store.pages import Place, Stored, find_page
+from focuscrawl.store.records import PageRecord
+from focuscrawl.store.trail import final_url
+from focuscrawl.store.warc import Archive
 
 _KINDS = {
+    None: (),
     "images": ("image",),
     "files": ("attachment",),
     "all": ("image", "attachment", "video", "audio"),
 }
+_REASON = "an attachment of a kept page"
 
 
-def wanted_by(
-    db: sqlite3.Connection, page: Page, page_id: int, depth: int, choice: str
-) -> list[Candidate]:
-    urls = [media.url for media in page.media if media.kind in _KINDS[choice]]
-    rows = [(url_key(url), page_id) for url in urls]
-    db.executemany("INSERT OR IGNORE INTO attachments (key, page) VALUES (?, ?)", rows)
-    reason = "an attachment of a kept page"
-    return [Candidate(url, lanes.RESERVED, depth + 1, reason, lanes.ATTACHMENTS) for url in urls]
+class Attachments:
+    def __init__(self, db: sqlite3.Connection, archive: Archive, frontier: SqliteFrontier) -> None:
+        self._db = db
+        self._archive = archive
+        self._frontier = frontier
 
+    def catch_up(self, plan: Plan) -> None:
+        """A new choice holds for the pages that are kept already, too."""
+        if read_meta(self._db, "attachments") == plan.options.attachments:
+            return
+        write_meta(self._db, "attachments", plan.options.attachments)
+        query = "SELECT id, depth, json_extract(facts, '$.media') FROM pages WHERE kept"
+        for page_id, depth, media in self._db.execute(query):
+            self._ask_for(plan, map(Media._make, json.loads(media or "[]")), page_id, depth)
 
-def owner_of(db: sqlite3.Connection, url: str) -> tuple[bytes, str] | None:
-    """Return the key by which a page names the file, before any redirects, and the page's URL."""
-    row = db.execute(
-        """WITH RECURSIVE trail(key) AS (
-               SELECT ? UNION SELECT parent FROM urls JOIN trail USING (key) WHERE redirects > 0)
-           SELECT attachments.key, url FROM trail JOIN attachments USING (key)
-           JOIN pages ON pages.id = page LIMIT 1""",
-        (url_key(url),),
-    ).fetchone()
-    return row and (row[0], row[1])
+    def note_page(self, plan: Plan, page: Page, stored: Stored, depth: int, wanted: bool) -> None:
+        if not plan.options.attachments:
+            return
+        if wanted:
+            self._ask_for(plan, page.media, stored.id, depth)
+        # A document may come as an ordinary link too, or as a new version.
+        if page.kind != "html" and stored.place and (owner := self._owner_of(page.url)):
+            self._note_place(owner[0], stored.place)
 
+    def archive(self, record: PageRecord) -> PageRecord:
+        owner = self._owner_of(record.page.url)
+        if owner is None or record.capture is None:
+            return record
+        place = self._archive.append(record.capture, record.fetched_at, parent=owner[1])
+        self._note_place(owner[0], place)
+        return replace(record, place=place)
 
-def note_place(db: sqlite3.Connection, key: bytes, place: Place) -> None:
-    db.execute("UPDATE attachments SET warc_file = ?, warc_offset = ? WHERE key = ?", (*place, key))
+    def _ask_for(self, plan: Plan, media: Iterable[Media], page_id: int, depth: int) -> None:
+        insert, wanted = "INSERT OR IGNORE INTO attachments (key, page) VALUES (?, ?)", []
+        for named in (each.url for each in media if each.kind in _KINDS[plan.options.attachments]):
+            if not self._db.execute(insert, (url_key(named), page_id)).rowcount:
+                continue
+            url = final_url(self._db, named)
+            if (known := find_page(self._db, url_key(url))) and known.place:
+                self._note_place(url_key(named), known.place)
+            else:
+                wanted.append(Candidate(url, lanes.RESERVED, depth + 1, _REASON, lanes.ATTACHMENTS))
+        files = plan.scoped(wanted)
+        self._frontier.add(files)
+        # As an ordinary link, it may have been refused for its type, or dropped.
+        self._frontier.reopen(file for file in files if file.state is State.QUEUED)
+
+    def _owner_of(self, url: str) -> tuple[bytes, str] | None:
+        """Return the key by which a page names the file, before redirects, and the page's URL."""
+        row = self._db.execute(
+            """WITH RECURSIVE trail(key) AS (
+                   SELECT ?
+                   UNION SELECT parent FROM urls JOIN trail USING (key) WHERE redirects > 0)
+               SELECT attachments.key, url FROM trail JOIN attachments USING (key)
+               JOIN pages ON pages.id = page LIMIT 1""",
+            (url_key(url),),
+        ).fetchone()
+        return row and (row[0], row[1])
+
+    def _note_place(self, key: bytes, place: Place) -> None:
+        update = "UPDATE attachments SET warc_file = ?, warc_offset = ? WHERE key = ?"
+        self._db.execute(update, (*place, key))

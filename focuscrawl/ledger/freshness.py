@@ -32,8 +32,8 @@ class Freshness:
         self._sites = Sites()
         self.tally: Counter[str] = Counter()  # what the visits of this run have found
 
-    def set_interval(self, usual: float, sites: Sites | None = None) -> None:
-        self._usual, self._sites = usual, sites or Sites()
+    def set_interval(self, usual: float, sites: Sites) -> None:
+        self._usual, self._sites = usual, sites
         rules = [usual, [[list(s.hosts), s.recrawl] for s in self._sites.all if s.recrawl]]
         self._db.create_function("pause", 3, lambda url, *past: self._pause(url, History(*past)))
         if read_meta(self._db, "interval", rules) != rules:
@@ -51,10 +51,13 @@ class Freshness:
             """
         )
 
-    def holds_back(self, page: Page, earlier: Stored, visit: Visit) -> bool:
-        """Say whether a page looks like a stand-in, which must not replace the good version."""
-        key, new = url_key(page.url), Text(page.url, page.title, page.text)
-        doubt, due_at = None, self._soon(visit)
+    def doubt(self, page: Page, earlier: Stored, visit: Visit) -> Suspicion:
+        """Say how much a page looks like a stand-in, which must not replace the good version.
+
+        A page that is only somewhat suspect is to be shown again, once others have answered.
+        """
+        new = Text(page.url, page.title, page.text)
+        suspicion, doubt = Suspicion.MUCH, None
         if page.obstacle:
             self._block(page.url, f"a {page.obstacle} page")
         elif page.cut == CUT_SHORT:
@@ -62,18 +65,18 @@ class Freshness:
         else:
             old = Text(page.url, earlier.title, parts.own_text(self._db, earlier))
             if (suspicion := suspicion_of(new, old)) is Suspicion.NONE:
-                return False
+                return suspicion
             doubt = _digest(gist_of(new))
             if visits.others_doubt(self._db, earlier, doubt):
                 self._block(page.url, "one short page in the place of several")
-            elif visit.doubt == doubt or (visit.due_at == visits.SECOND_LOOK and visit.doubt):
-                return False
-            elif suspicion is Suspicion.SOME:
-                due_at = visits.SECOND_LOOK
-            else:
+                suspicion = Suspicion.MUCH
+            elif visit.doubt == doubt:
+                return Suspicion.NONE
+            elif suspicion is Suspicion.MUCH:
                 self.tally["doubted"] += 1
-        visits.save_visit(self._db, key, visit._replace(due_at=due_at, doubt=doubt))
-        return True
+        doubted = visit._replace(due_at=self._soon(visit), doubt=doubt)
+        visits.save_visit(self._db, url_key(page.url), doubted)
+        return suspicion
 
     def note_page(
         self, lease: Lease, outcome: Outcome, page: Page, visit: Visit, kept: bool, news: bool
@@ -103,7 +106,7 @@ class Freshness:
         elif outcome.moved_to and (visit.visited_at is not None or lease.depth == 0):
             # The last good version stands. A seed may lead somewhere else next time.
             visit = visit._replace(wanted=visit.wanted or lease.depth == 0, memo=None)
-            self._visited(key, visit, _digest(_addresses([outcome.moved_to])), found="moved")
+            self._visited(key, visit, visit.digest, found="moved")
         elif visit.visited_at is None:
             visits.forget_visit(self._db, key)
         elif answer is Answer.UNCHANGED:

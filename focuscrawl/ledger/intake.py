@@ -3,13 +3,16 @@
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from focuscrawl.frontier.contract import Answer, Lease, Outcome, State
 from focuscrawl.frontier.sqlite import SqliteFrontier
-from focuscrawl.ledger import attachments, queueing
+from focuscrawl.ledger import queueing
+from focuscrawl.ledger.attachments import Attachments
 from focuscrawl.ledger.budgets import Budgets
 from focuscrawl.ledger.collection import Collection
 from focuscrawl.ledger.freshness import Freshness
+from focuscrawl.ledger.handover import Handover
 from focuscrawl.ledger.holds import Holds
 from focuscrawl.ledger.mirrors import Mirrors
 from focuscrawl.ledger.plan import Plan
@@ -18,9 +21,10 @@ from focuscrawl.links import lanes
 from focuscrawl.links.order import is_scored
 from focuscrawl.links.traps import Content
 from focuscrawl.pages.model import FILE
+from focuscrawl.pages.standins import Suspicion
 from focuscrawl.pages.urls import host_of, url_key
 from focuscrawl.store import parts, site_records
-from focuscrawl.store.pages import GONE, Row, Stored, find_page, hash_of, kept_pages, last_cursor
+from focuscrawl.store.pages import GONE, Row, Stored, find_page, last_cursor, says_the_same
 from focuscrawl.store.records import PageRecord
 from focuscrawl.store.trail import forget_redirect
 from focuscrawl.store.visits import Visit, find_visit
@@ -41,13 +45,21 @@ class Intake:
         clock: Callable[[], float],
     ) -> None:
         self._db = db
-        self._archive = archive
         self._frontier = frontier
         self.holds = Holds()
         self.freshness = Freshness(db, clock)
         self.recrawl = Recrawl(db, frontier, clock)
+        self.handover = Handover(db)
+        self._attachments = Attachments(db, archive, frontier)
         self._budgets = Budgets(db, frontier, self.holds)
         self._mirrors = Mirrors(db, frontier, self.holds)
+
+    def catch_up(self) -> None:
+        """Apply a new plan's options to the pages that are already known."""
+        self.freshness.set_interval(self.plan.options.interval, self.plan.sites)
+        self._attachments.catch_up(self.plan)
+        if self.plan.options.recrawl:
+            self.freshness.catch_up()
 
     def last_url(self) -> int:
         """Call before the lease's links are added, so that `take` can tell which are new."""
@@ -62,15 +74,14 @@ class Intake:
         visit = find_visit(self._db, url_key(lease.url)) or Visit(lease.url)
         news = False
         if self.plan.options.recrawl:
-            next_part = record.page.next_part if record else None
-            news = self.recrawl.note_links(last_url, outcome, visit, next_part)
+            news = self.recrawl.note_links(last_url, lease, outcome, visit, record)
         if lease.is_robots or lease.is_borrowed:
             return None, None
         if record is None:
             self._no_page(lease, outcome, visit, news)
             return None, None
         if record.attached:
-            record = self._archive_attachment(record)
+            record = self._attachments.archive(record)
         if record.page.kind == FILE:
             return None, None
         return self._page(lease, outcome, record, visit, news)
@@ -79,7 +90,7 @@ class Intake:
         if outcome.answer is Answer.HELD:
             if not self._mirrors.note_held(self.plan, lease):
                 self._budgets.note_held(lease)
-        elif outcome.state is State.FAILED:
+        elif outcome.state in (State.FAILED, State.REFUSED):
             self._mirrors.note_failure(lease)
         if outcome.answer is Answer.LISTING and visit.visited_at is None:
             is_bare = all(link.depth == lease.depth for link in outcome.links)  # it lists no page
@@ -96,24 +107,21 @@ class Intake:
                 site_records.save(self._db, lease.url, {})
         queueing.follow_bounce(self._db, self._frontier, lease, outcome)
 
-    def _archive_attachment(self, record: PageRecord) -> PageRecord:
-        owner = attachments.owner_of(self._db, record.page.url)
-        if owner is None or record.capture is None:
-            return record
-        place = self._archive.append(record.capture, record.fetched_at, parent=owner[1])
-        attachments.note_place(self._db, owner[0], place)
-        return replace(record, place=place)
-
     def _page(
         self, lease: Lease, outcome: Outcome, record: PageRecord, visit: Visit, news: bool
     ) -> tuple[PageRecord | None, Row | None]:
         page, key = record.page, url_key(record.page.url)
         earlier = find_page(self._db, key)
-        if earlier and earlier.kept and self.freshness.holds_back(page, earlier, visit):
+        is_revisit = lease.lane == lanes.RECRAWL
+        has_worth = earlier and (earlier.kept or (is_revisit and visit.wanted))
+        doubt = self.freshness.doubt(page, earlier, visit) if earlier and has_worth else None
+        if doubt is Suspicion.SOME and is_revisit:
+            self.recrawl.put_off(partial(self._settle, lease, outcome, record, news))
+        if doubt is Suspicion.MUCH or (doubt is Suspicion.SOME and is_revisit):
             return None, None
         forget_redirect(self._db, key)
         since, last_record = last_cursor(self._db), site_records.last_cursor(self._db)
-        record = self.store(record, earlier, is_revisit=lease.lane == lanes.RECRAWL)
+        record = self.store(record, earlier, is_revisit)
         stored = find_page(self._db, key)
         assert stored is not None
         if earlier is None:
@@ -121,11 +129,15 @@ class Intake:
         is_wanted = stored.kept or record.is_part or record.has_records
         news = news or site_records.last_cursor(self._db) > last_record
         self.freshness.note_page(lease, outcome, page, visit, is_wanted, news)
-        if (choice := self.plan.options.attachments) and is_wanted:
-            files = attachments.wanted_by(self._db, page, stored.id, lease.depth, choice)
-            self._frontier.add(self.plan.scoped(files))
-        changes = kept_pages(self._db, since) if stored.kept and not stored.original else ()
-        return record, next((row for row in changes if row["url"] == stored.url), None)
+        self._attachments.note_page(self.plan, page, stored, lease.depth, is_wanted)
+        return record, self.handover.row_for(stored.url, since)
+
+    def _settle(self, lease: Lease, outcome: Outcome, record: PageRecord, news: bool) -> None:
+        visit = find_visit(self._db, url_key(lease.url))
+        if visit is None or visit.doubt is None:  # a later visit has been believed
+            return
+        if row := self._page(lease, outcome, record, visit, news)[1]:
+            self.handover.leave_over(row["url"])
 
     def store(
         self, record: PageRecord, earlier: Stored | None, is_revisit: bool = False
@@ -135,16 +147,14 @@ class Intake:
         if article and (reason := article.reason_for(record.page.url)):
             record = replace(record, dropped=reason, is_part=True)
         elif article:
-            record = replace(
-                record, page=replace(record.page, text=article.text), parts=article.urls
-            )
+            whole = replace(record.page, text=article.text, media=article.media)
+            record = replace(record, page=whole, parts=article.urls)
         page = record.page
-        is_same = earlier and (earlier.content_hash, earlier.title, earlier.dropped) == (
-            hash_of(page.text), page.title, record.dropped,
-        )  # fmt: skip
+        is_same = earlier and is_revisit and earlier.dropped == record.dropped
+        is_same = earlier and is_same and says_the_same(self._db, earlier, page)
         if record.harvest is not None and site_records.save(self._db, page.url, record.harvest):
             is_same = False
-        if not (is_same and is_revisit):
+        if not is_same:
             record = self.collection.add(record, earlier)
             if article:
                 parts.join(self._db, article, record.replayed)

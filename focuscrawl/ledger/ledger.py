@@ -151,7 +151,6 @@ class Ledger:
         write_meta(self.db, "options", config.to_json(saved))
         if preferred != saved.get("prefer"):
             choose_originals(self.db)
-        self.intake.freshness.set_interval(options.interval)
         self.exhausted.clear()
 
         hosts = frozenset(host for (host,) in self.db.execute("SELECT host FROM seeds"))
@@ -160,6 +159,7 @@ class Ledger:
         self.intake.plan = Plan(options, topics, hosts, models, recrawl_pages=budget)
         self._update_plan(force=True)
         self.add_seeds(config.seeds_of(given))
+        self.intake.catch_up()
 
     def add_seeds(self, seeds: Sequence[str]) -> None:
         rows = [(url, host_of(url)) for url in seeds]

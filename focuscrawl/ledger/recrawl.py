@@ -7,23 +7,28 @@ cluster too.
 
 import math
 import sqlite3
+from collections import deque
 from collections.abc import Callable
 
-from focuscrawl.frontier.contract import Answer, Candidate, Outcome, Score, State
+from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, Score, State
 from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.ledger.freshness import is_hub
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.queueing import lanes_of
 from focuscrawl.links import lanes
 from focuscrawl.links.order import LABELLED_YES, is_scored, priority_at
-from focuscrawl.pages.urls import url_key
+from focuscrawl.pages.urls import origin_of, url_key
 from focuscrawl.store import visits
 from focuscrawl.store.folder import read_meta, write_meta
-from focuscrawl.store.trail import depth_of
+from focuscrawl.store.records import PageRecord
+from focuscrawl.store.trail import depth_of, has_moved
 from focuscrawl.store.visits import Visit
 
 _SLICE = 2000
 _DAY = 86_400
-_DUE = 2 * LABELLED_YES  # a second look goes after these, whose answers it needs
+_DUE = 2 * LABELLED_YES  # a priority
+_ASKED_FOR = 0.0  # a due time before any real one; those of new links are lower still
+_PATIENCE, _PUT_OFF = 60.0, 200  # seconds that a suspect answer waits, and how many may
 _BEST_LINKS = 200  # of each hub, so that a sitemap cannot flood a topic crawl that has a budget
 
 
@@ -36,8 +41,10 @@ class Recrawl:
         self._clock = clock
         self._started = clock()
         self._spent = 0
+        self._put_off: deque[tuple[float, Callable[[], None]]] = deque()
+        self._retraced: set[str] = set()
         self._hungry = True
-        self._follows_all = False
+        self._is_idle = self._follows_all = False
         self._most_links: int | None = None
 
     def begin(self, plan: Plan) -> None:
@@ -46,7 +53,7 @@ class Recrawl:
             call_off(self._db, self._frontier, plan)
         if options.recrawl == "all":
             everything = "UPDATE visits SET due_at = ? WHERE visited_at IS NOT NULL AND queued = 0"
-            self._db.execute(everything, (visits.ASKED_FOR,))
+            self._db.execute(everything, (_ASKED_FOR,))
         # Where a budget has left links in the queue, following new ones too might never end.
         left = self._db.execute(
             f"""SELECT 1 FROM queues JOIN urls ON queue = queues.id AND state = {State.QUEUED}
@@ -60,7 +67,14 @@ class Recrawl:
             _BEST_LINKS if is_scored(options.order) and not self._follows_all else None
         )
 
+    def put_off(self, settle: Callable[[], None]) -> None:
+        """Call `settle` once other URLs have answered. If the run ends first, it is not called."""
+        self._put_off.append((self._clock() + _PATIENCE, settle))
+
     def feed(self, plan: Plan) -> None:
+        waiting, was_idle, self._is_idle = self._put_off, self._is_idle, False
+        while waiting and (was_idle or len(waiting) > _PUT_OFF or waiting[0][0] < self._clock()):
+            waiting.popleft()[1]()
         room = self._room(plan)
         if room < math.inf:  # half of it stays for the new links that these visits may find
             room = math.ceil(room / 2) if self._hungry else 0
@@ -75,7 +89,10 @@ class Recrawl:
             for _, visit in wanted
         )
         again = [(key, visit) for key, visit in wanted if visit.visited_at is not None]
-        self._frontier.reopen(self._candidate(visit) for _, visit in again)
+        self._frontier.reopen(
+            Candidate(visit.url, _DUE, depth_of(self._db, visit.url), "due", lanes.RECRAWL)
+            for _, visit in again
+        )
         # The frontier's own may be the ETag of a stand-in, which would pass for the good version.
         memos = [(visit.memo, key) for key, visit in again]
         self._db.executemany("UPDATE urls SET memo = ? WHERE key = ?", memos)
@@ -84,7 +101,10 @@ class Recrawl:
 
     def why_over(self, plan: Plan) -> str | None:
         """Call when the frontier has nothing to do. Return why the recrawl ends, if it does."""
-        self._hungry = True
+        self._hungry = self._is_idle = True
+        self._retraced.clear()
+        if self._put_off:
+            return None
         is_due = bool(visits.due_visits(self._db, self._cutoff(plan), 1))
         if is_due and plan.recrawl_pages is not None and self._spent >= plan.recrawl_pages:
             return "recrawl_pages"
@@ -94,24 +114,45 @@ class Recrawl:
             return "recrawled"
         return None if self._room(plan) else "per_day"
 
-    def note_links(self, after: int, outcome: Outcome, visit: Visit, next_part: str | None) -> bool:
+    def note_links(
+        self, after: int, lease: Lease, outcome: Outcome, visit: Visit, record: PageRecord | None
+    ) -> bool:
         """Schedule the URLs that are newer than the row `after`, and say whether there are any."""
+        if lease.lane == lanes.RECRAWL and outcome.moved_to:
+            self._retrace(outcome.links[0])
         found = self._db.execute(
             f"""SELECT url, priority FROM urls CROSS JOIN queues ON queues.id = queue
                 WHERE urls.id > ? AND +state = {State.QUEUED} AND lane NOT IN (?, ?)
                 ORDER BY +priority DESC""",
             (after, *lanes.SPECIAL),
         ).fetchall()
-        is_hub = visit.visited_at is not None or outcome.answer is Answer.LISTING
+        follows = found and (self._follows_all or self._leads_on(lease, outcome, visit, record))
+        next_part = record and record.page.next_part
         for url, priority in found[: self._most_links]:
-            if self._follows_all or is_hub or url == next_part:
+            if follows or url == next_part:
                 best_first = -_DUE - priority
                 visits.save_visit(self._db, url_key(url), Visit(url, due_at=best_first))
         return bool(found)
 
-    def _candidate(self, visit: Visit) -> Candidate:
-        priority = LABELLED_YES if visit.due_at == visits.SECOND_LOOK else _DUE
-        return Candidate(visit.url, priority, depth_of(self._db, visit.url), "due", lanes.RECRAWL)
+    def _leads_on(
+        self, lease: Lease, outcome: Outcome, visit: Visit, record: PageRecord | None
+    ) -> bool:
+        """Whether to follow a URL's new links, in a crawl that cannot follow all."""
+        is_known = visit.visited_at is not None or lease.priority >= _DUE  # or it has moved here
+        if is_known or record is None:
+            return is_known or lease.is_robots or outcome.answer is Answer.LISTING
+        if record.has_records:
+            return True
+        # A new list on a known page of the same site, such as this month's issue.
+        parent = visits.parent_of(self._db, url_key(lease.url))
+        is_near = parent and parent[1].watched and origin_of(parent[1].url) == lease.origin
+        return bool(is_near) and is_hub(record.page)
+
+    def _retrace(self, target: Candidate) -> None:
+        """Follow known redirects again, each once: they may set a cookie, or end elsewhere now."""
+        if target.url not in self._retraced and has_moved(self._db, target.url):
+            self._retraced.add(target.url)
+            self._frontier.reopen([target] if target.state is State.QUEUED else [])
 
     def _is_in_scope(self, plan: Plan, url: str) -> bool:
         (checked,) = plan.scoped([Candidate(url, 0.0, depth_of(self._db, url))])

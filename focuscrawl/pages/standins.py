@@ -14,7 +14,7 @@ _VARYING = re.compile(r"(?=[a-z:.-]{0,40}\d)[\da-z:.-]{6,}", re.IGNORECASE)
 class Suspicion(Enum):
     NONE = auto()
     SOME = auto()  # it is believed unless other URLs give the same
-    MUCH = auto()  # and unless it is gone by the next visit
+    MUCH = auto()  # and only if the next visit gives the same
 
 
 def suspicion_of(new: Text, old: Text) -> Suspicion:

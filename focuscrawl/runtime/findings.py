@@ -99,7 +99,8 @@ def links_of_page(
     if options.sitemaps == "follow":
         priority = _listing_priority(page.url, depth, plan) if kept else _LISTING_ELSEWHERE
         priority = priority if is_scored(options.order) else priority_at(depth, options.order)
-        links += (Candidate(url, priority, depth, "a page's feed", lane) for url in page.listings)
+        feeds = (url for url in page.listings if not _lists_comments(url, page))
+        links += (Candidate(url, priority, depth, "a page's feed", lane) for url in feeds)
     if options.geo == "yes":  # a service is asked only for its capabilities
         links = [link for link in links if not is_service_request(link.url)]
     return plan.as_links(links)
@@ -128,6 +129,12 @@ def _candidates(
         return (Candidate(link.url, link.score, depth, link.reason, link.topic) for link in ranked)
     priority, reason = priority_at(depth, options.order), f"depth {depth}"
     return (Candidate(link.url, priority, depth, reason) for link in page.links)
+
+
+def _lists_comments(feed: str, page: Page) -> bool:
+    """Blogs announce such a feed for each post, which would double the requests."""
+    is_its_own = feed.startswith(page.url) and page.url.count("/") > 3 and bool(page.published)
+    return is_its_own or "/comments/" in feed
 
 
 def _listing_priority(url: str, depth: int, plan: Plan) -> float:

@@ -26,6 +26,7 @@ class LocalDesk:
 
     def begin(self) -> None:
         self._steward = Steward(self._ledger)  # --max-time counts from here
+        self._ledger.intake.handover.waits = True
         self._ledger.begin()
 
     def turn(self, jobs: Sequence[Job], leasing: bool) -> Turn:
@@ -62,6 +63,7 @@ class LocalDesk:
             paused=steward.paused,
             exhausted=steward.exhausted(outlook, kept),
             cut_short=steward.cut_short,
+            arrivals=() if leasing else ledger.intake.handover.leftovers(),
             loans=loans,
         )
 

@@ -8,9 +8,11 @@ from datetime import datetime
 
 from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.ledger import Ledger
+from focuscrawl.pages.model import CUT_SHORT
 from focuscrawl.runtime.analyst import Analyst, Brief, Task
 from focuscrawl.runtime.readiness import check_readiness
 from focuscrawl.store.pages import GONE, Stored, page_by_id, pages_after
+from focuscrawl.store.parts import A_PART
 from focuscrawl.store.records import PageRecord
 
 logger = logging.getLogger(__name__)
@@ -52,10 +54,12 @@ def _read_again(ledger: Ledger, analyst: Analyst, stored: Stored) -> str:
     if not isinstance(result, tuple):
         logger.warning("Could not read %s: %s", stored.url, result)
         return "unreadable"
-    (when,) = ledger.db.execute(
-        "SELECT fetched_at FROM pages WHERE id = ?", (stored.id,)
-    ).fetchone()
-    record = PageRecord(result[0], datetime.fromisoformat(when), result[1], dropped=stored.dropped)
-    record = replace(record, harvest=result.harvest)
-    ledger.intake.store(replace(record, place=stored.place, replayed=True), stored)
+    query = "SELECT fetched_at, json_extract(facts, '$.cut') FROM pages WHERE id = ?"
+    when, cut = ledger.db.execute(query, (stored.id,)).fetchone()
+    page = replace(result.page, cut=cut) if cut == CUT_SHORT else result.page
+    # Whether it is a part is found anew. Other reasons may have come from a header or a pipeline.
+    dropped = None if (stored.dropped or "").startswith(A_PART) else stored.dropped
+    record = PageRecord(page, datetime.fromisoformat(when), result.reading, dropped=dropped)
+    record = replace(record, harvest=result.harvest, place=stored.place, replayed=True)
+    ledger.intake.store(record, stored)
     return "read"

@@ -96,6 +96,18 @@ def stored_text(db: sqlite3.Connection, page: Stored) -> Page | None:
     return Page(page.url, page.title, text, page.language, page.published, "utf-8", ())
 
 
+def says_the_same(db: sqlite3.Connection, stored: Stored, page: Page) -> bool:
+    """Pictures do not count, since they change with every advertisement. Attached files do."""
+    if (stored.content_hash, stored.title) != (hash_of(page.text), page.title):
+        return False
+    (facts,) = db.execute("SELECT facts FROM pages WHERE id = ?", (stored.id,)).fetchone()
+    old, new = (
+        {url_key(url) for url, kind, _ in media if kind == "attachment"}
+        for media in (json.loads(facts).get("media", ()), page.media)
+    )
+    return old == new or not stored.has_text
+
+
 def kept_pages(
     db: sqlite3.Connection,
     since: int | None = None,
@@ -170,7 +182,7 @@ def _row(key: bytes, url: str, cursor: int | None, content: Any) -> Row:
     return dict(zip(FIELDS, (*cells, status, cursor, [], *facts.values()), strict=True))
 
 
-def facts_of(page: Page, **more: object) -> str:
+def facts_of(page: Page | None, **more: object) -> str:
     found = {name: more.get(name, getattr(page, name, empty)) for name, empty in FACTS.items()}
     own = {name: value for name, value in found.items() if value and value != FACTS[name]}
     return json.dumps(own, ensure_ascii=False)

@@ -4,15 +4,18 @@ The first page holds the whole text. Each later one is dropped as a part of it, 
 between them are known. Until then it stands by itself, so no text is lost.
 """
 
+import json
 import sqlite3
 from typing import NamedTuple
 
-from focuscrawl.pages.model import Page
+from focuscrawl.frontier.contract import State
+from focuscrawl.pages.model import Media, Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.pages import Stored, find_page, page_by_id, stored_text
+from focuscrawl.store.pages import GONE, Stored, find_page, page_by_id, stored_text
 from focuscrawl.store.saving import drop_page, extend_page
 
 MAX_PARTS = 100
+A_PART = "part "  # how `dropped` begins for a later part
 
 
 class Part(NamedTuple):
@@ -21,6 +24,7 @@ class Part(NamedTuple):
     number: int
     next: bytes | None
     text: str
+    media: str
 
 
 class Article(NamedTuple):
@@ -41,24 +45,45 @@ class Article(NamedTuple):
             lines += own[start:]
         return "\n".join(lines)
 
+    @property
+    def media(self) -> tuple[Media, ...]:
+        found = {each[0]: Media(*each) for part in self.parts for each in json.loads(part.media)}
+        return tuple(found.values())
+
     def reason_for(self, url: str) -> str | None:
         """Return why a page is not kept by itself, or None for the first."""
         place = self.urls.index(url)
-        return f"part {place + 1} of {self.urls[0]}" if place else None
+        return f"{A_PART}{place + 1} of {self.urls[0]}" if place else None
 
 
 def note_part(db: sqlite3.Connection, page: Page) -> Article | None:
     """Return the article of two or more pages that this one belongs to."""
     key = url_key(page.url)
-    before = _one(db, "next", key)
-    if page.next_part is None and page.part == 1 and before is None:
+    if page.next_part is None and page.part == 1 and _one(db, "next", key) is None:
         db.execute("DELETE FROM parts WHERE key = ?", (key,))
         return None
-    own = Part(
-        key, page.url, page.part, (page.next_part and url_key(page.next_part)) or None, page.text
-    )
-    db.execute("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", own)
-    chain = [own]
+    following = url_key(page.next_part) if page.next_part else None
+    own = Part(key, page.url, page.part, following, page.text, json.dumps(page.media))
+    db.execute("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?)", own)
+    article = _around(db, own)
+    return article if article and len(article.parts) > 1 else None
+
+
+def article_at(db: sqlite3.Connection, key: bytes) -> Article | None:
+    """Return the known parts of the article that a page belongs to, be that only itself."""
+    own = _one(db, "key", key)
+    return own and _around(db, own)
+
+
+def is_finished(db: sqlite3.Connection, article: Article) -> bool:
+    """Whether it has its first part, and no further one is on its way."""
+    query = f"SELECT 1 FROM urls WHERE key = ? AND state <= {State.WAITING}"
+    first, last = article.parts[0], article.parts[-1]
+    return first.number == 1 and not db.execute(query, (last.next,)).fetchone()
+
+
+def _around(db: sqlite3.Connection, own: Part) -> Article | None:
+    chain, before = [own], _one(db, "next", own.key)
     while before and len(chain) < MAX_PARTS and before not in chain:
         chain.insert(0, before)
         before = _one(db, "next", before.key)
@@ -67,9 +92,7 @@ def note_part(db: sqlite3.Connection, page: Page) -> Article | None:
             break
         chain.append(after)
     # Past the limit, the first page is out of reach, and the rest stand by themselves.
-    return (
-        Article(tuple(chain)) if len(chain) > 1 and not (before and before not in chain) else None
-    )
+    return None if before and before not in chain else Article(tuple(chain))
 
 
 def join(db: sqlite3.Connection, article: Article, replayed: bool) -> None:
@@ -79,14 +102,16 @@ def join(db: sqlite3.Connection, article: Article, replayed: bool) -> None:
         return
     verdicts = dict(pages[0].verdicts)
     for page in pages[1:]:
-        drop_page(db, page, article.reason_for(page.url) or "")
+        if not (page.dropped or "").startswith(GONE):
+            drop_page(db, page, article.reason_for(page.url) or "")
         for name, verdict in page.verdicts.items():
             if name in verdicts and verdict.kept and _may_yield(pages[0], name):
                 verdicts[name] = max(verdicts[name], verdict, key=lambda each: each.score)
     first = page_by_id(db, pages[0].id)
     old = stored_text(db, first)
     is_version = not (replayed or old is None or article.text.startswith(old.text))
-    extend_page(db, first, article.text, article.urls, verdicts, is_version)
+    facts = {"parts": article.urls, "media": article.media}
+    extend_page(db, first, article.text, facts, verdicts, is_version)
 
 
 def own_text(db: sqlite3.Connection, page: Stored) -> str:

@@ -7,6 +7,7 @@
 
 import json
 import sqlite3
+from collections.abc import Mapping
 
 from focuscrawl.pages.likeness import Text
 from focuscrawl.pages.model import Page
@@ -124,18 +125,18 @@ def extend_page(
     db: sqlite3.Connection,
     old: Stored,
     text: str,
-    parts: tuple[str, ...],
+    facts: Mapping[str, object],
     verdicts: dict[str, Verdict],
     is_version: bool,
 ) -> None:
-    """Give the first page of an article the text of all its `parts`."""
+    """Give the first page of an article the text and the `facts` of all its parts."""
     kept, rewritten = is_kept(verdicts, old.dropped), hash_of(text) != old.content_hash
     if rewritten and is_version:
         _keep_version(db, old)
+    (earlier,) = db.execute("SELECT facts FROM pages WHERE id = ?", (old.id,)).fetchone()
     columns = _verdict_columns(verdicts) | {"content_hash": hash_of(text)}
+    columns["facts"] = facts_of(None, **{**json.loads(earlier), **facts})
     _update(db, old.id, columns | ({"text": text} if kept or old.has_text else {}))
-    listed = "UPDATE pages SET facts = json_set(facts, '$.parts', json(?)) WHERE id = ?"
-    db.execute(listed, (json.dumps(parts, ensure_ascii=False), old.id))
     _settle(db, old, kept, rewritten, is_news=is_version)
 
 

@@ -60,7 +60,8 @@ CREATE TABLE parts (
     url TEXT NOT NULL,
     number INTEGER NOT NULL,
     next BLOB,                  -- a key
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    media TEXT NOT NULL         -- JSON, as in `pages.facts`
 );
 CREATE INDEX parts_by_next ON parts (next);
 

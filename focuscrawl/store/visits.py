@@ -7,9 +7,6 @@ from focuscrawl.links.revisits import History
 from focuscrawl.store.pages import Stored
 from focuscrawl.store.trail import step_to
 
-# As due times, before any real one. Those of new links are lower still.
-ASKED_FOR, SECOND_LOOK = -1.0, 0.0
-
 _HOPS = 12  # redirects between a page and the one that led to it
 
 

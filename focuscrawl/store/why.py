@@ -107,6 +107,9 @@ def _add_users_word(db: sqlite3.Connection, story: Story) -> None:
     if story.path:
         is_seed = db.execute("SELECT 1 FROM seeds WHERE url = ?", story.path[:1]).fetchone()
         story.given_as = "a seed" if is_seed else "a label"
+        start = step_to(db, url_key(story.path[0]))
+        if not is_seed and start and start.parent:  # which has no row of its own
+            story.given_as = "a sitemap in robots.txt"
     key = url_key(story.url)
     for topic in saved_options(db).topics:
         label = load_labels(db, topic.name).get(key)

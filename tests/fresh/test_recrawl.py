@@ -59,6 +59,12 @@ def test_new_markup_and_session_ids_are_no_change(web):
     assert web.status.visits == {"unchanged": 2}
 
 
+def test_another_attached_file_is_a_change(web):
+    web.routes = {"/": story("home", more=' <a href="/v1.zip">The forms</a>')}
+    web.crawl().routes["/"] = story("home", more=' <a href="/v2.zip">The forms</a>')
+    assert web.recrawl(days=1) == {"/": "changed"}
+
+
 def test_a_page_that_changes_is_visited_more_often_than_one_that_does_not(site):
     site.routes["/a"] = lambda url: story("/a", more=words(site.now, 1))
     site.open(recrawl="due", watch="yes")
@@ -118,6 +124,8 @@ def test_a_stand_in_replaces_no_good_version(site, name):
 def test_a_rewritten_page_is_believed_in_the_same_run(site):
     site.routes |= {"/a": story("other"), "/b": page("Cancelled.", title=words("/b")[:13])}
     assert site.recrawl(days=1) == {"/a": "changed", "/b": "changed"}
+    assert sorted(site.asked) == ["/", *PAGES]
+    assert len(site.ledger.intake.handover.leftovers()) == 2
 
 
 def test_a_few_words_under_a_new_title_are_believed_at_the_next_visit(site):
@@ -200,6 +208,39 @@ def test_after_a_crawl_with_a_budget_new_links_are_followed_one_step(web):
     assert web.recrawl(days=1) == {"/new": "new"}
     assert web.crawl().asked == []  # the recrawl has neither spent nor raised --max-pages
     assert len(web.crawl(max_pages=3).asked) == 1
+
+
+def test_after_a_crawl_with_a_budget_a_new_list_leads_to_its_pages(web):
+    web.routes = {"/": story("home", PAGES), "*": lambda url: story(url, [f"{url}x"])}
+    web.crawl(max_pages=2).routes |= {
+        "/": story("home", [*PAGES, "/may"]),
+        "/may": listing("/1", "/2", "/3"),
+    }
+    assert set(web.recrawl(days=1)) == {"/may", "/1", "/2", "/3"}
+
+
+def test_a_budget_goes_to_the_best_new_links(web):
+    web.routes = {"/rss": feed(("/a", "A")), "/best": comets("best"), "*": story}
+    web.crawl("/rss", keywords="comet,orbit")
+    web.routes["/rss"] = feed(*((f"/{n}", words(n, 1)) for n in range(30)), ("/best", "A comet"))
+    assert web.recrawl(days=1, max_pages=3) == {"/best": "new"}
+
+
+def test_a_page_that_is_kept_later_is_scheduled(web):
+    web.routes = {"/": comets("home", ["/a"]), "/a": story("a")}
+    ledger = web.crawl(keywords="comet,orbit", archive="all").ledger
+    with ledger.transaction():
+        ledger.label(f"{HOME}/a", "topic", True)
+    web.run().recrawl(days=1)
+    assert "/a" in web.asked
+
+
+def test_a_site_file_sets_the_interval_of_its_pages(site, tmp_path):
+    file = tmp_path / "site.toml"
+    file.write_text('name = "s"\nhosts = ["site.test"]\nrecrawl = "2h"\n', encoding="utf-8")
+    for _ in range(3):
+        site.recrawl(days=0.09, site=str(file))
+        assert len(site.asked) == 4
 
 
 def test_budgets_for_a_run_and_for_a_day_are_exact_and_nothing_is_skipped(site):

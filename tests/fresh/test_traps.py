@@ -182,6 +182,15 @@ def test_a_link_from_another_domain_lets_held_urls_go(web):
     assert held in web.crawl("http://other.test/").asked
 
 
+def test_the_feeds_of_a_posts_comments_are_left_alone(web):
+    feeds = ("/feed/", "/comments/feed/", "/tides/feed/")
+    head = '<meta property="article:published_time" content="2024-03-05">' + "".join(
+        f'<link rel="alternate" type="application/rss+xml" href="{url}">' for url in feeds
+    )
+    web.routes = {"/tides/": Reply(head + story("tides").body)}
+    assert web.crawl("/tides/").asked == ["/tides/", "/feed/"]
+
+
 def test_a_sitemap_cannot_flood_a_topic_crawl(web):
     def comets(at, links):
         return page(f"A comet and its orbit. {words(at)} The comet.", [(u, "comet") for u in links])

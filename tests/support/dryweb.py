@@ -89,6 +89,7 @@ class DryWeb:
         self.asked, self.unchanged, self.fed = [], [], []
         self.ledger = Ledger(self.folder, read_given(options), {}, clock=lambda: self.now)
         self.ledger.begin()
+        self.ledger.intake.handover.waits = True
         self._analyst = Analyst(Brief.of(self.ledger.plan.options, self.ledger.plan.topics))
         return self
 
@@ -102,7 +103,7 @@ class DryWeb:
         """Go on until there is nothing to do now, or for so many requests."""
         ledger, steward, idle = self.ledger, Steward(self.ledger), 0
         most, self.reason = most + len(self.asked), None
-        while len(self.asked) < most and idle < 2 and not self.reason:
+        while len(self.asked) < most and idle < 3 and not self.reason:
             with steward.turn(durable=False):
                 leases = ledger.frontier.lease(1)
                 for lease in leases:
