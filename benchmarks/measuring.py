@@ -1,5 +1,6 @@
 """Runs a crawler against a served web, and measures its whole process tree."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -16,6 +17,10 @@ from webs import Served
 FOCUSCRAWL = (sys.executable, "-m", "focuscrawl")
 CRAWL = (*FOCUSCRAWL, "crawl", "--out", "out", "--networks", "127.0.0.0/8")
 _SAMPLE_EVERY = 0.25
+
+# pip has done so for the peers, and would for us if this were no editable install.
+for _folder in ("focuscrawl", "middlewares", "pipelines", "spiders"):
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / _folder, quiet=1)
 
 
 class Sample(NamedTuple):

@@ -33,6 +33,22 @@ _REPLACED = (
     f"{_STOCK}.redirect.RedirectMiddleware",
     f"{_STOCK}.redirect.MetaRefreshMiddleware",
 )
+# With no code of the user's in the crawl these have nothing to do, but cost a tenth of its loop.
+_IDLE = {
+    "DOWNLOADER_MIDDLEWARES": (
+        f"{_STOCK}.offsite.OffsiteMiddleware",
+        f"{_STOCK}.downloadtimeout.DownloadTimeoutMiddleware",
+    ),
+    "SPIDER_MIDDLEWARES": (
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware",
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware",
+        "scrapy.spidermiddlewares.referer.RefererMiddleware",
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
+        "scrapy.spidermiddlewares.depth.DepthMiddleware",
+        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
+    ),
+}
+_USERS_OWN = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 _TABLES: dict[str, dict[str, str | None]] = {
     "DOWNLOAD_HANDLERS": {
         "http": _HANDLER,
@@ -85,6 +101,10 @@ class Addon:
 
         crawl = Crawl.of(self._crawler)
         options = crawl.options
+        is_ours = self._crawler.spidercls.__module__.startswith("focuscrawl.")
+        if is_ours and len(settings["ADDONS"]) == 1 and not any(map(settings.getdict, _USERS_OWN)):
+            for name, paths in _IDLE.items():
+                settings[name].update(dict.fromkeys(paths))
         for name, components in _COMPONENTS.items():
             for path, order in components.items():
                 settings.setdefault_in_component_priority_dict(name, load_object(path), order)

@@ -7,6 +7,7 @@ from focuscrawl.cli.arguments import Commands, add_command, add_options, checked
 from focuscrawl.config.given import Given
 from focuscrawl.config.options import RECRAWL_ONLY, SPECS
 from focuscrawl.errors import CrawlError
+from focuscrawl.runtime.garbage import collect_less
 
 
 def register(commands: Commands) -> None:
@@ -51,6 +52,7 @@ def crawl(
     spider: str = "topic_spider",
 ) -> int:
     """Run a crawl to its end, and return the exit status. A process can do so only once."""
+    collect_less()  # already for the imports
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
     from scrapy.utils.project import get_project_settings

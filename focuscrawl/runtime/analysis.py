@@ -11,6 +11,7 @@ import sys
 from typing import BinaryIO
 
 from focuscrawl.runtime.analyst import Analyst
+from focuscrawl.runtime.garbage import collect_less
 
 TIME_LIMIT = 60  # seconds for one page
 
@@ -28,6 +29,7 @@ def main() -> None:
     except Exception as error:
         send(repr(error), results)
         return
+    collect_less()
     send(None, results)
     while tasks.peek(1):  # type: ignore[union-attr]
         task = pickle.load(tasks)

@@ -24,6 +24,7 @@ from focuscrawl.runtime.analysers import Analysers, default_processes
 from focuscrawl.runtime.analyst import Brief
 from focuscrawl.runtime.coordinator import Coordinator
 from focuscrawl.runtime.desk import Desk, Turn
+from focuscrawl.runtime.garbage import collect_less
 from focuscrawl.runtime.interrupts import Interrupts
 from focuscrawl.runtime.outlets import Outlets
 from focuscrawl.runtime.progress import ProgressLine
@@ -115,6 +116,7 @@ class Crawl:
         if self._desk.fetches:
             self.analysers.warm_up()
         self.outlets.open(self.options)
+        collect_less()
         self._coordinator.start()
 
     def _trusted_hosts(self) -> list[str]:

@@ -6,10 +6,10 @@ import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
-from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.logformatter import LogFormatter
 from scrapy.utils.log import get_scrapy_root_handler
 
 from focuscrawl.errors import CrawlError
@@ -49,12 +49,29 @@ class FolderLog(RotatingFileHandler):
 
 
 class BriefLogFormatter(LogFormatter):
-    """An off-topic page is no cause for a warning, nor for its whole text in the log."""
+    """An off-topic page is no cause for a warning, nor for its whole text in the log.
 
-    def dropped(
-        self, item: Any, exception: BaseException, *rest: Any, **named: Any
-    ) -> LogFormatterResult:
+    Scrapy would also make a record of every response and item, only for its handler to drop it.
+    """
+
+    _is_debugging = True
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        formatter = cls()
+        formatter._is_debugging = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
+        return formatter
+
+    def crawled(self, *facts: Any, **named: Any) -> Any:
+        return super().crawled(*facts, **named) if self._is_debugging else None
+
+    def scraped(self, *facts: Any, **named: Any) -> Any:
+        return super().scraped(*facts, **named) if self._is_debugging else None
+
+    def dropped(self, item: Any, exception: BaseException, *rest: Any, **named: Any) -> Any:
         if isinstance(item, dict) and hasattr(item, "trip"):
+            if not self._is_debugging:
+                return None
             arguments = {"url": item.get("url"), "why": exception}
             return {"level": logging.DEBUG, "msg": "Dropped %(url)s: %(why)s", "args": arguments}
         return super().dropped(item, exception, *rest, **named)
