@@ -8,6 +8,7 @@ so they must never change, which no MinHash library promises.
 
 import re
 import string
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +24,7 @@ VERY_NEAR = 0.95
 
 _SHINGLE, _PHRASE = 8, 24
 _BANDS, _ROWS = 10, 3  # a pair at NEAR shares a band with a chance of 98.5%
-_PHRASE_BANDS = 3
+_PHRASE_BANDS, _OPENING = 3, 2_000  # more bands, from the phrases of the first bytes
 _CUT = 0.6  # is enough, if the shorter text has nothing of its own
 _SHARED_PHRASES = 0.45
 _LEAD = 200  # bytes
@@ -60,9 +61,9 @@ class Text:
         """Near-duplicates are all but sure to have one of these numbers in common."""
         if len(self._bytes) < LEAST_BYTES:
             return []
+        opening = _bands_of(_shingles_of(self._bytes[:_OPENING], _PHRASE), _PHRASE_BANDS)
         # The last finds an exact copy, however many like pages share the others.
-        exact = int(self._phrases.sum() >> np.uint64(17))
-        return [*_bands_of(self._shingles, _BANDS), *_bands_of(self._phrases, _PHRASE_BANDS), exact]
+        return [*_bands_of(self._shingles, _BANDS), *opening, zlib.crc32(self._bytes)]
 
     def likeness_to(self, other: "Text") -> float:
         shared = int(np.count_nonzero(_among(self._shingles, other._shingles)))

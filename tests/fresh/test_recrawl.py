@@ -262,6 +262,17 @@ def test_a_crawl_takes_back_an_interrupted_recrawl(site):
     assert sorted(done + site.asked) == ["/", *PAGES]
 
 
+def test_a_killed_recrawl_is_finished_by_the_next(site):
+    site.now += DAY
+    done = site.open(recrawl="due").run(most=1).asked
+    with site.ledger.transaction():
+        assert site.ledger.frontier.lease(1)
+    site.ledger.close()
+    site.folder.mark_running()
+    site.ledger = None
+    assert sorted(done + site.open(recrawl="due").run().asked) == ["/", *PAGES]
+
+
 def test_a_recrawl_works_after_a_bloom_filter_has_taken_the_rows(web):
     web.routes = {"/": story("home", PAGES), "*": story}
     web.crawl(dedup="bloom", bloom_capacity=100).ledger.tidy(everything=True)
