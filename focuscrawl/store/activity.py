@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from focuscrawl.frontier.contract import State
+from focuscrawl.frontier.contract import Limits, State
+from focuscrawl.pages.urls import host_of
 from focuscrawl.store.pages import ALL_TOPICS
 
 SAMPLE_EVERY = 1.0  # seconds
@@ -80,7 +81,7 @@ def count_hosts(db: sqlite3.Connection, match: str = "") -> int:
 
 
 def hosts_of(
-    db: sqlite3.Connection, least_delay: float, match: str = "", limit: int = 20, offset: int = 0
+    db: sqlite3.Connection, limits: Limits, match: str = "", limit: int = 20, offset: int = 0
 ) -> list[Host]:
     """Return the origins that hold `match`: those in trouble first, and then the busiest."""
     rows = db.execute(
@@ -98,7 +99,7 @@ def hosts_of(
             queued=_queued(db, origin),
             errors=int(errors),
             refused=int(refused),
-            delay=max(least_delay, crawl_delay),
+            delay=max(limits.delay_of(host_of(origin)), crawl_delay * limits.robots),
             robots=_robots(db, origin),
             problem=problem,
         )

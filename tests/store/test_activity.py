@@ -1,6 +1,7 @@
 from contextlib import closing
 from itertools import pairwise
 
+from focuscrawl.frontier.contract import Limits
 from focuscrawl.store.activity import MOST_SAMPLES, Recorder, count_hosts, history_of, hosts_of
 from focuscrawl.store.folder import Folder
 from support.web import Reply, page, robots
@@ -33,8 +34,8 @@ def test_a_crawl_counts_what_each_host_gave(product, serve):
     site = serve({"/": page(links=links), "/robots.txt": rules, "/broken": Reply(status=403)})
     product.crawl("--seeds", site.url(), "--retries", 0, "--processes", 0, "--dedup", "bloom")
     with Folder(product.out).reading() as db:
-        hosts, history = hosts_of(db, 0.0), history_of(db)
-        assert count_hosts(db, "127.0.0.2") == len(hosts_of(db, 0.0, "127.0.0.2")) == 1
+        hosts, history = hosts_of(db, Limits(0.0)), history_of(db)
+        assert count_hosts(db, "127.0.0.2") == len(hosts_of(db, Limits(0.0), "127.0.0.2")) == 1
     figures = {h.origin: (h.pages, h.errors, h.refused, h.delay, h.robots) for h in hosts}
     assert figures == {site.origin: (1, 2, 1, 0.01, "rules"), other.origin: (1, 2, 0, 0, "none")}
     assert (history[0].fetched, history[-1].fetched, history[-1].kept) == (0, 2, 2)

@@ -15,7 +15,9 @@ from focuscrawl.console.operations import Input, Operations
 from focuscrawl.console.settings import Count, Settings, given_by, narrowed
 from focuscrawl.console.state import Console
 from focuscrawl.errors import CrawlError
+from focuscrawl.frontier.contract import Limits
 from focuscrawl.pages.urls import host_of
+from focuscrawl.sites.lookup import Sites
 from focuscrawl.store import site_records
 from focuscrawl.store.activity import Host, Sample, count_hosts, history_of, hosts_of
 from focuscrawl.store.folder import read_meta
@@ -142,7 +144,10 @@ def get_live(crawl: Crawl, query: HostQuery) -> Live:
     """
     match = query.host.strip().lower()
     with crawl.view() as (db, status):
-        hosts = hosts_of(db, saved_options(db).delay, match, query.limit, query.offset)
+        options = saved_options(db)
+        delays = Sites(options.site).delays()
+        limits = Limits(options.delay, robots=options.robots == "obey", delays=delays)
+        hosts = hosts_of(db, limits, match, query.limit, query.offset)
         records = sum(site_records.counts(db).values())
         history, host_count = history_of(db), count_hosts(db, match)
     return Live(status, records, history, host_count, hosts, crawl.log.warnings())
