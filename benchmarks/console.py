@@ -24,6 +24,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.console import Console, chromium
 from support.web import Reply, Site
 
+TURN = 2.0  # seconds
+HIDE = "value => void Object.defineProperty(document, 'hidden', { value, configurable: true })"
+
 
 def cpu_of(*processes):
     total = 0.0
@@ -60,7 +63,10 @@ def answers(args):
 
 
 def drag(args):
-    """Crawl at full speed in pairs of runs, with and without the live view open in Chromium."""
+    """Crawl at full speed, while the live view in Chromium is in turn watched and hidden.
+
+    A hidden tab asks for nothing. Short turns cancel more of a machine's noise than whole runs.
+    """
     routes = {
         f"/{quote(file.relative_to(args.saved).as_posix())}": Reply(file.read_bytes())
         for file in sorted(args.saved.rglob("*.html"))
@@ -72,37 +78,41 @@ def drag(args):
         chromium() as browser,
     ):
         settings = {"seeds": list(map(site.url, routes)), "keywords": [args.keywords], "delay": 0}
-        settings |= {"scope": "seeds", "per_host": 4, "max_pages": args.pages}
-        ratios = []
-        print("run, pages/s, and the share of one core used by the console and by Chromium")
-        for pair in range(args.pairs):
-            order = (False, True) if pair % 2 else (True, False)
-            rates = {watch: one_run(console, browser, settings, watch) for watch in order}
-            ratios.append(rates[True] / rates[False])
-    spread = ", ".join(f"{1 - ratio:+.1%}" for ratio in sorted(ratios, reverse=True))
-    print(f"slower by a median of {1 - statistics.median(ratios):+.1%} ({spread})")
-
-
-def one_run(console, browser, settings, is_watched):
-    server = psutil.Process(console.process.pid)
-    with closing(browser.new_context()) as context:
-        tab = context.new_page()
+        tab, pairs = browser.new_page(), []
         tab.goto(console.link)
-        name = console.post("crawls", **settings)["name"]
-        tab.goto(f"{console.origin}/#/c/{name}" if is_watched else "about:blank")
-        if is_watched:
-            tab.wait_for_selector(".totals")
-        painters = [p for p in psutil.Process().children(recursive=True) if is_chromium(p)]
-        began, spent = time.monotonic(), (cpu_of(server), cpu_of(*painters))
-        while (console.folder / name / "running").exists():
-            time.sleep(0.1)
-        seconds = time.monotonic() - began
-        shares = (cpu_of(server) - spent[0]) / seconds, (cpu_of(*painters) - spent[1]) / seconds
-    last = console.get(f"crawls/{name}/live")["history"][-1]
-    rate = last["fetched"] / last["seconds"]
-    title = "watched" if is_watched else "unwatched"
-    print(f"  {title:10}{rate:8.1f}{shares[0]:8.1%}{shares[1]:8.1%}", flush=True)
-    return rate
+        while len(pairs) < args.pairs:
+            name = console.post("crawls", scope="seeds", per_host=4, **settings)["name"]
+            tab.goto(f"{console.origin}/#/c/{name}")
+            tab.wait_for_selector(".chart svg")
+            while len(pairs) < args.pairs and (console.folder / name / "running").exists():
+                order = (True, False) if len(pairs) % 2 else (False, True)
+                pair = {is_seen: one_turn(console, site, tab, is_seen) for is_seen in order}
+                pairs += [pair] * (console.folder / name / "running").exists()
+        for title, is_seen in ("watched", True), ("hidden", False):
+            rate, server, painter = map(
+                statistics.mean, zip(*(p[is_seen] for p in pairs), strict=True)
+            )
+            print(
+                f"{title}: {rate:.1f} pages/s; of a core: console {server:.1%}, Chromium {painter:.1%}"
+            )
+    losses = [(pair[False][0] - pair[True][0]) / rate for pair in pairs]
+    doubt = 2 * statistics.stdev(losses) / len(losses) ** 0.5
+    print(f"slower by {statistics.mean(losses):+.1%} ± {doubt:.1%} (two standard errors)")
+
+
+def one_turn(console, site, tab, is_seen):
+    """Return pages per second, and the share of a core that the console and Chromium used."""
+    server = psutil.Process(console.process.pid)
+    painters = list(filter(is_chromium, psutil.Process().children(recursive=True)))
+
+    def figures():
+        return time.monotonic(), len(site.hits), cpu_of(server), cpu_of(*painters)
+
+    tab.evaluate(HIDE, not is_seen)
+    before = figures()
+    time.sleep(TURN)
+    seconds, *gains = (now - then for now, then in zip(figures(), before, strict=True))
+    return [gain / seconds for gain in gains]
 
 
 def is_chromium(process):
@@ -120,8 +130,7 @@ def main():
     job = jobs.add_parser("drag")
     job.add_argument("saved", type=Path)
     job.add_argument("--keywords", default="线程,thread")
-    job.add_argument("--pages", type=int, default=3000)
-    job.add_argument("--pairs", type=int, default=5)
+    job.add_argument("--pairs", type=int, default=100, help="of turns")
     job.set_defaults(run=drag)
     args = parser.parse_args()
     args.run(args)
