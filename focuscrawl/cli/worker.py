@@ -11,6 +11,13 @@ from focuscrawl.cli.crawl import add_settings, crawl
 from focuscrawl.config.options import CREW_VARIABLE, REDIS_VARIABLE, WORKERS_OWN
 from focuscrawl.errors import CrawlError
 
+_QUIET: dict[str, object] = {
+    "FOCUSCRAWL_QUIET": True,
+    "LOG_ENABLED": False,
+    "LOG_FILE": None,
+    "FEEDS": {},
+}
+
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "worker", "fetch for a cluster, with the options in Redis", run)
@@ -30,8 +37,7 @@ def run(args: argparse.Namespace) -> int:
     # A control node has started us. It shows the progress and warnings, and writes the feeds.
     crew = json.loads(os.environ.pop(CREW_VARIABLE))
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    quiet = {"FOCUSCRAWL_QUIET": True, "LOG_ENABLED": False, "LOG_FILE": None, "FEEDS": {}}
-    return crawl(given, crew["settings"] | quiet, spider=crew["spider"])
+    return crawl(given, crew["settings"] | _QUIET, spider=crew["spider"])
 
 
 def _leave_with_parent() -> None:
