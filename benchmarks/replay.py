@@ -1,22 +1,46 @@
 """Harvest rates in an offline replay of the product's own scoring.
 
-python benchmarks/replay.py PACK TOPICS... [--web sparse] [--without FEATURE] [--plot FILE]
+python benchmarks/replay.py PACK TOPICS... [--web sparse] [--without PART] [--plot FILE]
 """
 
+import time
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 from crawling import Crawl, Pace, Web
 from packs import Pack, Task, parser_for, url_of
+from plot import harvest_plot
 from sparse_web import BUDGET, SparseWeb
 
-from focuscrawl.learn import link_model
+from focuscrawl.learn import link_model, page_model
+from focuscrawl.learn.features import DOUBT, FEATURES
+from focuscrawl.links import strategy
 from focuscrawl.topics.reading import Reader
 
 Course = tuple[Web, Task, int]  # with its page budget
+
+# The ingredients that can be left out: features of the link model, and settings.
+GROUPS = {
+    "keywords": ("guess", "anchor", "context", "best_context"),
+    "parents": ("parents", "parent_keywords", "sightings", "poor_parents", "rare", "closeness"),
+    "words": ("anchor_lift", "best_word", "nearby_words", "word_yield", "ending_yield"),
+    "siblings": ("neighbours", "parent_yield", "block_yield"),
+    "places": ("host_yield", "folder_yield"),
+    "tunnel": ("tunnel",),
+    "menu": ("menu",),
+}
+SETTINGS = {
+    "training": [(link_model, "DOUBT", 0 * DOUBT)],
+    "widening": [(page_model, "WORD_SAY", 0), (page_model, "LINK_SAY", 0)],
+    "hubs": [(link_model, "HUB_CREDIT", 0)],
+    "exploration": [(link_model, "EXPLORATION", 0)],
+    "noise": [(link_model, "NOISE_COST", 0), (strategy, "NOISE_COST", 0)],
+}
 
 
 def pack_courses(pack: Pack, tasks: Sequence[Task], hosts: int, paths: bool) -> Iterator[Course]:
@@ -49,18 +73,25 @@ def sparse_courses(pack: Pack, tasks: Sequence[Task]) -> Iterator[Course]:
         yield web, site.task, BUDGET
 
 
-def hits(course: Course, strategy: str, pace: Pace, order: int) -> list[bool]:
+def hits(course: Course, name: str, pace: Pace, order: int) -> list[bool]:
     """Whether each fetch of the budget was on topic."""
     web, task, budget = course
-    fetched = Crawl(web, task.topic, strategy, pace).run(budget, order)
+    fetched = Crawl(web, task.topic, name, pace).run(budget, order)
     return [url in task.wanted for url in fetched] + [False] * (budget - len(fetched))
 
 
-def leave_out(names: Sequence[str]) -> None:
-    """Blank some of the link model's features."""
+@contextmanager
+def left_out(ingredient: str) -> Iterator[None]:
     features = link_model.LinkModel.features
-    kept = [name not in names for name in link_model.FEATURES]
-    link_model.LinkModel.features = lambda model, evidence: features(model, evidence) * kept
+    kept = [name not in GROUPS.get(ingredient, ()) for name in FEATURES]
+    with ExitStack() as stack:
+        if not all(kept):
+            stack.enter_context(
+                patch.object(link_model.LinkModel, "features", lambda *it: features(*it) * kept)
+            )
+        for module, name, value in SETTINGS.get(ingredient, ()):
+            stack.enter_context(patch.object(module, name, value))
+        yield
 
 
 def main() -> None:
@@ -70,10 +101,9 @@ def main() -> None:
     parser.add_argument("--hosts", type=int, default=1)
     parser.add_argument("--delay", type=float, default=0, help="one download at a time per host")
     parser.add_argument("--runs", type=int, default=1)
-    parser.add_argument("--without", nargs="+", default=[], choices=link_model.FEATURES)
+    parser.add_argument("--without", nargs="+", default=[], choices=[*GROUPS, *SETTINGS])
     parser.add_argument("--plot", type=Path, help="an SVG file to write")
     args = parser.parse_args()
-    leave_out(args.without)
     groups = {file: args.pack.tasks(file) for file in args.topics}
     tasks = [task for group in groups.values() for task in group]
     if args.web == "sparse":
@@ -82,19 +112,22 @@ def main() -> None:
         courses = list(pack_courses(args.pack, tasks, args.hosts, args.web == "paths"))
     pace = Pace(args.delay, 1) if args.delay else Pace()
     curves = {}
-    for strategy in args.strategy:
-        runs = {
-            course[1].topic.name: [hits(course, strategy, pace, n) for n in range(args.runs)]
-            for course in courses
-        }
+    trials = [(name, "") for name in args.strategy] + [("learned", part) for part in args.without]
+    for order, part in trials:
+        name, start = f"{order} without {part}" if part else order, time.process_time()
+        with left_out(part):
+            runs = {
+                course[1].topic.name: [hits(course, order, pace, n) for n in range(args.runs)]
+                for course in courses
+            }
         for file, group in groups.items():
             rates = {task.topic.name: mean(map(mean, runs[task.topic.name])) for task in group}
-            each = ", ".join(f"{name} {rate:.2f}" for name, rate in rates.items())
-            print(f"{strategy} on {file.name}: {mean(rates.values()):.3f} ({each})", flush=True)
-        curves[strategy] = [run for some in runs.values() for run in some]
+            each = ", ".join(f"{topic} {rate:.2f}" for topic, rate in rates.items())
+            print(f"{name} on {file.name}: {mean(rates.values()):.3f} ({each})", flush=True)
+        curves[name] = [run for some in runs.values() for run in some]
+        cost = (time.process_time() - start) / sum(map(len, curves[name]))
+        print(f"{name}: {1000 * cost:.2f} ms of CPU for each page", flush=True)
     if args.plot:
-        from plot import harvest_plot
-
         args.plot.write_text(harvest_plot(args.pack.name, curves), encoding="utf-8")
 
 

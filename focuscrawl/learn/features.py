@@ -36,7 +36,7 @@ FEATURES = {
     "ending_yield": Feature(2.8, "how anchors with the same ending did"),
     # One site's menus list a page's siblings, and another's the shop and the help desk.
     "menu": Feature(0.0, "standing in menus across the site", 2.9),
-    "meaning": Feature(3.0, "the meaning of its anchor"),
+    "meaning": Feature(5.0, "the meaning of its anchor"),
 }
 PRIOR = np.array([feature.prior for feature in FEATURES.values()])
 DOUBT = np.diag([feature.spread**2 for feature in FEATURES.values()])

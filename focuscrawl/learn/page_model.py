@@ -20,6 +20,7 @@ LESSON_RAMP = (0.15, 0.55)  # keyword scores that count as surely off and surely
 GATE_RAMP = (0.4, 0.8)  # strengths at which the model lets such a lesson through
 KEYWORD_UNIT = 0.42  # the keyword score of a typical page on topic
 SURE_RAMP = (0.3, 0.77)  # keyword scores that alone give a strength from 0 to 1
+FULL_MEANING = 0.6  # the keyword score that a lead of just the right meaning is worth
 WORD_SAY = LINK_SAY = 8.0  # the most that each learned view weighs; the keywords weigh 1
 FEW_WORDS, FEW_LINKS = 20.0, 3.0  # the known TF-IDF, and the links, that give a view half its say
 RULED_OUT = 0.3  # the share of its strength that is left to a page with the wrong words
@@ -62,18 +63,19 @@ class PageModel:
         by_words = float(votes.sum()) / known_weight
         by_links = float(link_lifts.sum()) / (len(links) + 1)
 
-        by_keywords = _keyword_strength(match.score)
+        fit = _fit(match)
+        by_keywords = _keyword_strength(fit)
         word_say = WORD_SAY * language.trust * known_weight / (known_weight + FEW_WORDS)
         link_say = LINK_SAY * host.trust * float(known_links.sum()) / (len(links) + FEW_LINKS)
         blend = word_say * language.strength(by_words) + link_say * host.strength(by_links)
         blend = (by_keywords + blend) / (1 + word_say + link_say)
-        strength = max(blend, ramp(match.score, SURE_RAMP))
+        strength = max(blend, ramp(fit, SURE_RAMP))
 
         pull = 0.0
         if len(self.labelled):
             pull = self.labelled.pull(words, weights, self.novelty(self.labelled.slots))
         strength = min(max(strength + pull, 0.0), STRONGEST)
-        lesson = max(ramp(match.score, LESSON_RAMP), pull) * ramp(strength, GATE_RAMP)
+        lesson = max(ramp(fit, LESSON_RAMP), pull) * ramp(strength, GATE_RAMP)
         if match.veto and not match.score:
             strength, lesson = strength * RULED_OUT, 0.0
         best = np.argsort(-votes)[: 2 * _WORDS_NAMED].tolist()
@@ -115,6 +117,13 @@ class PageModel:
         self.links.unpack("links", arrays)
         self.circles.unpack(arrays)
         self.labelled.unpack(arrays)
+
+
+def _fit(match: Match) -> float:
+    """The keyword score, or with `--semantic` its mean with what the page's lead means."""
+    if match.meaning is None or (match.veto and not match.score):
+        return match.score
+    return (match.score + FULL_MEANING * match.meaning) / 2
 
 
 def _keyword_strength(score: float) -> float:

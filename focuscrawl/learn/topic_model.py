@@ -53,6 +53,8 @@ def verdict_of(topic: Topic, match: Match, opinion: Opinion, label: bool | None 
     parts = [f"matches {keywords}" + f" and {more} more" * (more > 0) if keywords else "no keyword"]
     if learned := [word for word in opinion.words if word not in match.keywords]:
         parts.append(f"learned words {', '.join(learned)}")
+    if match.meaning is not None:
+        parts.append(f"meaning {match.meaning:.2f}")
     if abs(opinion.pull) > 0.1:
         parts.append(f"like a page labelled {'yes' if opinion.pull > 0 else 'no'}")
     return Verdict(opinion.strength / STRONGEST, topic.least_score, "; ".join(parts), match.veto)

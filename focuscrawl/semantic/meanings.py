@@ -17,7 +17,7 @@ from focuscrawl.topics.relevance import LinkReadings, Match, Reading
 
 # The cosines that count as a meaning of 1.
 SURE_ANCHOR = 0.5
-SURE_LEAD = 0.35
+SURE_LEAD = 0.45
 NEW_ANCHORS = 400  # for each page, so that a huge one stays well within the analyser's time limit
 REMEMBERED_ANCHORS = 50_000
 _LONGEST_ANCHOR = 200  # characters

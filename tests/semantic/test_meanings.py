@@ -1,7 +1,11 @@
 """Anchors and leads get a meaning for each topic, with no keyword in them."""
 
+from dataclasses import replace
+
 import pytest
 
+from focuscrawl.learn.page_model import PageModel
+from focuscrawl.learn.topic_model import verdict_of
 from focuscrawl.pages.model import Link, Page
 from focuscrawl.semantic import meanings
 from focuscrawl.semantic.meanings import Interpreter
@@ -46,6 +50,19 @@ def test_a_lead_has_a_meaning_also_when_links_are_not_scored(reader_of):
     assert matches["sky"].score == 0
     assert matches["sky"].meaning > 0.9
     assert matches["bread"].meaning < 0.1
+
+
+def test_a_leads_meaning_moves_the_verdict_but_not_past_an_exclusion(reader_of):
+    def verdict(topic, text, meant=True):
+        reading = reader_of(topic)(page(text))
+        match = reading.matches["sky"] if meant else reading.matches["sky"]._replace(meaning=None)
+        return verdict_of(topic, match, PageModel().opinion(reading.outline, match))
+
+    near, far = "galaxy nebula planet", "oven crust loaf rye " * 4 + "comet"
+    assert verdict(SKY, near).score > 0.4 > verdict(SKY, near, meant=False).score
+    assert "meaning" in verdict(SKY, near).reason
+    assert verdict(SKY, far).score < verdict(SKY, far, meant=False).score
+    assert verdict(replace(SKY, exclude=("oven",)), f"{near} {near} oven").score == 0
 
 
 def test_what_the_model_cannot_read_is_left_to_the_keywords(reader_of):
