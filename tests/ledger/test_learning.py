@@ -97,7 +97,7 @@ def test_widening_keeps_a_page_with_no_keyword_and_does_not_drift_from_it(crawl)
     crawl.open(keywords=SKY, strategy="bfs").run()
     assert crawl.fetched[-1] == "/film"
     assert "/unnamed" in crawl.kept()
-    assert crawl.why("/film").topics["topic"].score < 0.05
+    assert crawl.why("/film").topics[0].score < 0.05
 
 
 def test_ageing_brings_doubt_back_but_no_more_than_at_the_start(crawl):
