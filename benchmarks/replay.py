@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -53,6 +54,7 @@ def pack_courses(pack: Pack, tasks: Sequence[Task], hosts: int, paths: bool) -> 
     }
     sources = {new: old for old, new in moved.items()}
 
+    @cache
     def web(url: str):
         page = pack.pages[sources[url]]
         links = tuple(link._replace(url=moved[link.url]) for link in page.links)
@@ -67,6 +69,7 @@ def sparse_courses(pack: Pack, tasks: Sequence[Task]) -> Iterator[Course]:
     for task in tasks:
         site, reader = SparseWeb(pack.pages, task), Reader([task.topic])
 
+        @cache
         def web(url: str, site: SparseWeb = site, reader: Reader = reader):
             return site.page(url), reader.read(site.page(url), links=True)
 
@@ -128,7 +131,8 @@ def main() -> None:
         cost = (time.process_time() - start) / sum(map(len, curves[name]))
         print(f"{name}: {1000 * cost:.2f} ms of CPU for each page", flush=True)
     if args.plot:
-        args.plot.write_text(harvest_plot(args.pack.name, curves), encoding="utf-8")
+        drawn = {name: curves[name] for name in args.strategy}
+        args.plot.write_text(harvest_plot(args.pack.name, drawn), encoding="utf-8")
 
 
 if __name__ == "__main__":

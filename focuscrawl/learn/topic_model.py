@@ -51,7 +51,9 @@ def verdict_of(topic: Topic, match: Match, opinion: Opinion, label: bool | None 
     keywords = ", ".join(match.keywords[:_KEYWORDS_NAMED])
     more = len(match.keywords) - _KEYWORDS_NAMED
     parts = [f"matches {keywords}" + f" and {more} more" * (more > 0) if keywords else "no keyword"]
-    if learned := [word for word in opinion.words if word not in match.keywords]:
+    # Learned words are stems, and a keyword's own stem is no news.
+    written = " " + " ".join(match.keywords).casefold()
+    if learned := [word for word in opinion.words if f" {word.removesuffix('i')}" not in written]:
         parts.append(f"learned words {', '.join(learned)}")
     if match.meaning is not None:
         parts.append(f"meaning {match.meaning:.2f}")
