@@ -92,9 +92,8 @@ def drag(args):
             rate, server, painter = map(
                 statistics.mean, zip(*(p[is_seen] for p in pairs), strict=True)
             )
-            print(
-                f"{title}: {rate:.1f} pages/s; of a core: console {server:.1%}, Chromium {painter:.1%}"
-            )
+            shares = f"console {server:.1%}, Chromium {painter:.1%}"
+            print(f"{title}: {rate:.1f} pages/s; of one core: {shares}")
     losses = [(pair[False][0] - pair[True][0]) / rate for pair in pairs]
     doubt = 2 * statistics.stdev(losses) / len(losses) ** 0.5
     print(f"slower by {statistics.mean(losses):+.1%} ± {doubt:.1%} (two standard errors)")

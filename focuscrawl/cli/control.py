@@ -70,7 +70,7 @@ def deliver(folder: Folder, name: str, arguments: dict[str, Any]) -> None:
     if path.exists() and (name != "stop" or folder.is_running()):
         raise CrawlError(f"{folder}: the crawl has not taken the command yet; it waits in {path}")
     if inbox.was_rejected(path):
-        raise CrawlError(f"{folder}: the crawl rejected the command; see {folder.log}")
+        raise CrawlError(f"{folder}: the crawl rejected the command: {inbox.why_rejected(path)}")
 
 
 def _wait_until(condition: Callable[[], bool]) -> bool:

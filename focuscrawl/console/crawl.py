@@ -86,7 +86,7 @@ class Crawl:
             finally:  # what is reported as failed must not take effect later
                 path.unlink(missing_ok=True)
         if inbox.was_rejected(path):
-            raise CrawlError(inbox.why_rejected(path))
+            raise CrawlError(f"the crawl rejected the command: {inbox.why_rejected(path)}")
 
     def _post(self, name: str, arguments: dict[str, Any]) -> Path:
         with self.folder.explained():

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_origin, get_type_hints
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from focuscrawl.console.refusals import TooLargeError
@@ -41,10 +41,13 @@ class Operation:
 
     async def answer(self, request: Request) -> Response:
         body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY:
-                raise TooLargeError(f"the request is larger than {MAX_BODY // 2**20} MiB")
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY:
+                    raise TooLargeError(f"the request is larger than {MAX_BODY // 2**20} MiB")
+        except ClientDisconnect:
+            raise CrawlError("the request was cut short") from None
         return await run_in_threadpool(self._call, request, body)
 
     def _call(self, request: Request, body: bytearray) -> Response:

@@ -13,6 +13,7 @@ from focuscrawl.console.launching import Launch
 from focuscrawl.console.refusals import NotFoundError
 from focuscrawl.errors import CrawlError
 from focuscrawl.sites.document import Document
+from focuscrawl.sites.model import Site
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.replay import archived_response
 
@@ -20,7 +21,8 @@ _KEPT = 16
 _LONGEST_FETCH = 30.0  # seconds
 _ONE_PAGE = {
     "max_depth": 0, "retries": 0, "processes": 0, "archive": "all", "sitemaps": "ignore",
-    "max_time": _LONGEST_FETCH,
+    "index": "no", "max_time": _LONGEST_FETCH,
+    "site": (Site("any"),),  # without a site, a crawl turns JSON and feeds away
 }  # fmt: skip
 
 

@@ -68,4 +68,4 @@ def why_rejected(path: Path) -> str:
     try:
         return path.with_suffix(".why").read_text(encoding="utf-8")
     except OSError:
-        return "the crawl rejected the command; see its log"
+        return "crawl.log has the reason"

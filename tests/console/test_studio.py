@@ -10,6 +10,7 @@ from focuscrawl.console.sandbox import harmless
 from focuscrawl.console.snapshots import Snapshot
 from focuscrawl.console.studio import FieldSample, try_rule
 from focuscrawl.errors import CrawlError
+from support.web import Reply
 
 ROWS = "".join(
     f'<tr><td><a href="/n/{n}">通知 {n}</a><td><o:p>2024-05-0{n}</o:p>' for n in range(1, 4)
@@ -105,3 +106,10 @@ def test_an_archived_page_opens_with_no_fetch_and_a_saved_file_is_not_overwritte
     assert save("second", replace=True) == 201
     assert b"second = " in console.request("GET", "/api/sites/peaks").body
     assert console.request("GET", "/api/studio/closed").status == 404
+
+
+def test_the_studio_fetches_json_too(console, serve):
+    site = serve({"/api": Reply('[{"a": "x"}, {"a": "y"}]', type="application/json")})
+    opened = console.post("studio", url=site.url("/api"))
+    trial = console.post(f"studio/{opened['id']}/rule", samples=[{"field": "a", "value": "x"}])
+    assert (opened["is_json"], trial["records"]) == (True, [{"a": "x"}, {"a": "y"}])

@@ -28,6 +28,7 @@ def test_what_is_no_command_is_set_aside(tmp_path, content, caplog):
     good = inbox.send(tmp_path, "pause")
     assert inbox.waiting(tmp_path) == [(good, "pause", {})]
     assert inbox.was_rejected(bad)
+    assert inbox.why_rejected(bad) in caplog.text
     assert not inbox.was_rejected(good)
     assert "0.rejected" in caplog.text
 

@@ -135,7 +135,9 @@ def export(crawl: Crawl, query: ExportQuery) -> Response:
 
 
 def _known(name: str, topics: list[str]) -> str:
+    if not topics:
+        raise CrawlError("the crawl has no topic")
     if name not in topics:
         problem = f"no topic is named {name[:100]!r}" if name else "name the topic"
-        raise CrawlError(f"{problem}; the crawl has {', '.join(topics) or 'none'}")
+        raise CrawlError(f"{problem}; the crawl has {', '.join(topics)}")
     return name

@@ -18,7 +18,6 @@ from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Limits
 from focuscrawl.pages.urls import host_of
 from focuscrawl.sites.lookup import Sites
-from focuscrawl.store import site_records
 from focuscrawl.store.activity import Host, Sample, count_hosts, history_of, hosts_of
 from focuscrawl.store.folder import read_meta
 from focuscrawl.store.status import Status, saved_options
@@ -54,7 +53,6 @@ class Overview:
 @dataclass(frozen=True, slots=True)
 class Live:
     status: Status
-    records: int
     history: list[Sample]
     host_count: int
     hosts: list[Host]
@@ -76,7 +74,7 @@ def list_crawls(console: Console) -> Overview:
 @api.on("POST /api/crawls", status=201)
 def create_crawl(console: Console, body: NewCrawl) -> Listed:
     """Make a crawl and start it."""
-    given = given_by(body, console.shelf, {}) | {"networks": console.networks}
+    given: Given = given_by(body, console.shelf, {}) | {"networks": console.networks}
     seeds = seeds_of(given)
     if not seeds:
         raise CrawlError("give at least one seed: the address of a page to start from")
@@ -148,9 +146,8 @@ def get_live(crawl: Crawl, query: HostQuery) -> Live:
         delays = Sites(options.site).delays()
         limits = Limits(options.delay, robots=options.robots == "obey", delays=delays)
         hosts = hosts_of(db, limits, match, query.limit, query.offset)
-        records = sum(site_records.counts(db).values())
         history, host_count = history_of(db), count_hosts(db, match)
-    return Live(status, records, history, host_count, hosts, crawl.log.warnings())
+    return Live(status, history, host_count, hosts, crawl.log.warnings())
 
 
 def _saved(crawl: Crawl) -> Given:

@@ -14,7 +14,7 @@ const RATE_OVER = 3; // samples
 const pace = (value) => number(value, value < 10 && value % 1 ? 1 : 0);
 
 export async function liveView({ crawl, signal }) {
-  const [advice, totals, topics, nodes, hosts, warnings] = [h("div"), h("div.totals"), h("div"), h("div"), h("div"), h("div")];
+  const [advice, totals, topics, nodes, hosts, warnings] = ["div.stack", "div.totals", "div", "div", "div", "div"].map((tag) => h(tag));
   const harvest = chart({ label: t("Harvest over time"), format: percent, top: 1, kind: "harvest" }, signal);
   const speed = chart({ label: t("Pages per second"), format: pace, kind: "speed" }, signal);
   const asked = { host: "", offset: 0, limit: HOSTS };
@@ -32,8 +32,10 @@ export async function liveView({ crawl, signal }) {
     crawl.update(status);
     harvest.plot(history.filter((s) => s.fetched).map((s) => [s.seconds, Math.min(s.kept / s.fetched, 1)]));
     speed.plot(status.fetched ? rates : []);
-    redraw(advice, adviceFor(status), (text) => text && h("p.notice", text));
-    redraw(totals, [status, live.records, status.state === "running" ? rates.at(-1)?.[1] : null], totalsOf);
+    const blocked = status.blocked_hosts.map(({ origin, reason }) => `${origin}: ${reason}`);
+    const notices = [adviceFor(status), ...status.ailing_rules.map((rule) => rule.message), ...blocked].filter(Boolean);
+    redraw(advice, notices.slice(0, 5), (texts) => texts.map((text) => h("p.notice", explain(text))));
+    redraw(totals, [status, status.state === "running" ? rates.at(-1)?.[1] : null], totalsOf);
     redraw(topics, [status.topics, status.fetched, topicsOf(status)], (data) => topicList(crawl, data));
     redraw(nodes, [status.nodes, status.backlog], loadTable);
     redraw(hosts, [live.hosts, live.host_count, asked.offset], () => [
@@ -65,7 +67,8 @@ function ratesOf(history) {
   });
 }
 
-function totalsOf([status, records, rate]) {
+function totalsOf([status, rate]) {
+  const records = Object.values(status.records).reduce((sum, count) => sum + count, 0);
   const total = (label, value, note) => h("div.card", h("small", label), h("b", value), h("small.dim", note));
   const budget = status.options.max_pages;
   const extras = records ? t("and {n} {record|records}", { n: records })

@@ -74,6 +74,12 @@ const SENTENCES = {
   "address * is outside --networks": "地址 $1 不在 --networks 的范围内",
   "cannot open the page: *": "无法打开页面：%1",
   "the download takes too long": "下载超时",
+  // Site files
+  "site *: * matched nothing on * page*, such as *": "站点文件 $1：%2 在 $3 个页面上都没有匹配到内容，例如 $5",
+  "site *: * stopped matching on the last * page*, such as *": "站点文件 $1：%2 在最近 $3 个页面上不再匹配，例如 $5",
+  "site *: * stopped matching on * page*, such as *": "站点文件 $1：%2 在 $3 个页面上不再匹配，例如 $5",
+  "field '*' of '*'": "规则 $2 的字段 $1",
+  "rule '*'": "规则 $1",
   // Queries
   "the ( at character * is never closed": "第 $1 个字符处的左括号没有闭合",
   "the ) at character * has no (": "第 $1 个字符处的右括号没有对应的左括号",
@@ -105,7 +111,7 @@ const SENTENCES = {
 
 const PATTERNS = Object.entries(SENTENCES).map(([english, chinese]) => {
   const pieces = english.split("*").map((piece) => piece.replace(/[.?()+]/g, "\\$&"));
-  return [new RegExp(`^${pieces.join("(.+?)")}$`, "s"), chinese];
+  return [new RegExp(`^${pieces.join("(.*?)")}$`, "s"), chinese];
 });
 
 function inChinese(text) {

@@ -27,7 +27,7 @@ export function statePill({ state }) {
 export function adviceFor(status) {
   if (status.state === "killed") return t("The last run ended abruptly. Nothing that it stored is lost, and it can continue.");
   if (status.state === "error") return t("The last run ended with an error. The warnings below say which.");
-  if (isRunning(status) || status.kept) return null;
+  if (isRunning(status) || status.kept || Object.keys(status.records).length || status.ailing_rules.length) return null;
   if (status.fetched) return t("Nothing was kept. Try other keywords, in the language of the pages, or seeds nearer the topic.");
   return t("No page was downloaded. The hosts and warnings below say why.");
 }
