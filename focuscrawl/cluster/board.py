@@ -50,8 +50,9 @@ class Board:
             pipeline.execute()
 
     def take_warnings(self) -> list[str]:
-        lines: Any = self._client.lpop(self._warnings, _WARNINGS_HELD)
-        return [line.decode(errors="replace") for line in lines or ()]
+        with self._client.pipeline() as pipeline:  # LPOP with a count would need Redis 6.2
+            lines, _ = pipeline.lrange(self._warnings, 0, -1).unlink(self._warnings).execute()
+        return [line.decode(errors="replace") for line in lines]
 
 
 class WarningTrap(logging.Handler):

@@ -5,7 +5,7 @@ import json
 import struct
 import zlib
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from datetime import datetime
@@ -85,9 +85,7 @@ def decode_report(payload: bytes) -> Report:
         lease, outcome, release, record = json.loads(data[_LENGTH.size : end], object_hook=_arrays)
         outcome |= {
             "state": State(outcome["state"]),
-            "links": tuple(
-                Candidate._make((*link[:-1], State(link[-1]))) for link in outcome["links"]
-            ),
+            "links": _candidates(outcome["links"]),
             "answer": Answer(outcome["answer"]),
             "robots": outcome["robots"] and Robots(**outcome["robots"]),
         }
@@ -97,6 +95,19 @@ def decode_report(payload: bytes) -> Report:
             release and Release(**release),
             record and _record(record, data[end:]),
         )
+
+
+def encode_proposal(candidates: Iterable[Candidate]) -> bytes:
+    return json.dumps(list(candidates)).encode()
+
+
+def decode_proposal(payload: bytes) -> tuple[Candidate, ...]:
+    with _readable("a worker's request"):
+        return _candidates(json.loads(payload))
+
+
+def _candidates(rows: list[Any]) -> tuple[Candidate, ...]:
+    return tuple(Candidate._make((*row[:-1], State(row[-1]))) for row in rows)
 
 
 def _record(data: dict[str, Any], body: bytes) -> PageRecord:
@@ -164,7 +175,8 @@ def decode_plan(config: bytes) -> Plan:
             raise CrawlError(
                 f"the control node runs focuscrawl {theirs}, but this is {__version__}"
             )
-        options = Options(**from_json(content["options"]))
+        # Which program to run is each machine's own choice, and never that of Redis.
+        options = replace(Options(**from_json(content["options"])), browser=None)
         hosts, closed = frozenset(content["seed_hosts"]), frozenset(content["closed"])
         return Plan(
             options, options.topics, hosts, closed=closed, holds=frozenset(content["holds"])

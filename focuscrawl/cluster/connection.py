@@ -26,6 +26,7 @@ RETRY_EVERY = 0.25
 
 _FORMS = "redis://HOST:PORT, rediss://… for TLS, or redis+sentinel://HOST:PORT,HOST:PORT/SERVICE"
 _PASSING = re.compile(r"MISCONF|BUSY|NOREPLICAS|UNBLOCKED|READONLY|LOADING|MASTERDOWN|\bOOM\b")
+_OF_REDIS_CLUSTER = (exceptions.ClusterDownError, exceptions.AskError)
 
 
 def connect(settings: BaseSettings, url: str | None) -> redis.Redis:
@@ -105,7 +106,13 @@ def is_outage(error: BaseException) -> bool:
 def in_words(error: BaseException) -> str:
     if isinstance(error, redis.sentinel.MasterNotFoundError):  # it quotes the sentinels' settings
         return "no sentinel names a master for that service"
-    return str(error).splitlines()[0][:300] if str(error) else type(error).__name__
+    if isinstance(error, _OF_REDIS_CLUSTER) and not is_outage(error):
+        return "Redis Cluster is not supported; use one server, or Sentinel"
+    # A server that does not know a command quotes its arguments, and HELLO's hold the password.
+    words, is_unknown, _ = str(error).partition(", with args beginning")
+    if is_unknown:
+        words += "; use Redis 6 or later, and redis+sentinel:// for a sentinel"
+    return words.splitlines()[0][:300] if words else type(error).__name__
 
 
 @contextmanager

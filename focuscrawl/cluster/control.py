@@ -15,14 +15,15 @@ from dataclasses import replace
 from redis import Redis, RedisError
 
 from focuscrawl.cluster import connection
-from focuscrawl.cluster.codec import decode_report
+from focuscrawl.cluster.codec import decode_proposal, decode_report
 from focuscrawl.cluster.crew import Crew
 from focuscrawl.cluster.foresight import links_to_media
+from focuscrawl.cluster.joining import OVER
 from focuscrawl.cluster.load import LoadMeter, load_table
 from focuscrawl.cluster.publisher import Publisher
 from focuscrawl.cluster.start_urls import StartUrls, seeds_in
 from focuscrawl.errors import CrawlError
-from focuscrawl.frontier.redis.keys import drop_data
+from focuscrawl.frontier.redis.keys import drop_queue
 from focuscrawl.frontier.redis.messages import ClusterOutlook, CrawlGoneError, Entry, RunState
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.plan import Plan
@@ -115,8 +116,8 @@ class ControlDesk:
         )
 
     def _work(self) -> None:
-        if not self._built:
-            self._rebuild()
+        if not self._built and not self._rebuild():
+            return
         self._apply(self._shared.read(wait=0 if self._ledger.collection.reviewing else _WAIT))
         if self._shared.lost_writes:
             logger.warning("Redis has lost some writes; rebuilding the crawl from the folder")
@@ -131,12 +132,17 @@ class ControlDesk:
         if self.plan.seed_hosts and not took_seeds and not self._steward.cut_short:
             self._see_if_done(outlook)
 
-    def _rebuild(self) -> None:
+    def _rebuild(self) -> bool:
+        """Return False if an order to stop came first."""
         if self._publisher.holds_our_crawl():
             self._shared.set_state(RunState.PAUSED)
             self._settle(_SETTLING_TIME)
+            if self._shared.outlook().state is RunState.STOPPED:
+                self._steward.order("stop")
+                return False
         self._publisher.rebuild(RunState.PAUSED if self._steward.paused else RunState.RUNNING)
         self._built = True
+        return True
 
     def _settle(self, patience: float) -> None:
         """Take in the backlog, and what the workers still hand in within `patience`."""
@@ -164,6 +170,9 @@ class ControlDesk:
             self._ledger.frontier.give_up(entry.given_up)
             return
         try:
+            if entry.is_proposal:
+                self._ledger.add(decode_proposal(entry.payload))
+                return
             report = decode_report(entry.payload)
         except CrawlError as error:  # its URL stays queued in the folder, for the last check
             logger.warning("%s", error)
@@ -238,15 +247,14 @@ class ControlDesk:
 
     def end(self, reason: str) -> str:
         self._crew.dismiss()
-        # The state and options stay, for workers that have yet to hear of the end.
         if self._exhausted or self._drained:
             with suppress(RedisError):
-                drop_data(self.client, self._publisher.name, spare=("meta", "config"))
+                drop_queue(self.client, self._publisher.name)
         try:
             summary = self._steward.sign_off(reason)
         finally:
             self._ledger.close()
-        if self._exhausted or self._steward.cut_short:
+        if self._publisher.state in OVER:  # not so if Redis was away at a stop
             return summary
         stop = f"focuscrawl stop --redis URL --name {self._publisher.name}"
         return f"{summary}\nOther workers go on, up to --backlog. To end them: {stop}"

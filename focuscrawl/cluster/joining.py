@@ -18,6 +18,10 @@ OVER = (RunState.STOPPED, RunState.FINISHED)
 _RESTART_PATIENCE = 10.0
 
 
+def state_of(client: Redis, name: str) -> RunState | None:
+    return next((it.state for it in list_crawls(client) if it.name == name), None)
+
+
 def unfinished_crawl(client: Redis, name: str | None) -> str | None:
     """Return the name of the unfinished crawl that is meant, or None if there is none."""
     names = [
@@ -36,7 +40,7 @@ def wait_for_crawl(client: Redis, name: str | None, interrupted: Callable[[], bo
             if found := unfinished_crawl(client, name):
                 return found
             waited = time.monotonic() - started
-            if waited > _RESTART_PATIENCE and any(it.name == name for it in list_crawls(client)):
+            if waited > _RESTART_PATIENCE and name and state_of(client, name) in OVER:
                 logger.warning("The crawl %s is over", name)
                 return None
             if waited > 2 and not said:

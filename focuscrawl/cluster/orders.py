@@ -5,9 +5,8 @@ from scrapy.settings import Settings
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.joining import unfinished_crawl
 from focuscrawl.errors import CrawlError
-from focuscrawl.frontier.redis.control import RedisControl
-from focuscrawl.frontier.redis.keys import drop_crawl
-from focuscrawl.frontier.redis.messages import CrawlGoneError, RunState
+from focuscrawl.frontier.redis.keys import put_state
+from focuscrawl.frontier.redis.messages import RunState
 
 _STATES = {"pause": RunState.PAUSED, "resume": RunState.RUNNING, "stop": RunState.STOPPED}
 
@@ -20,9 +19,4 @@ def order(url: str, name: str | None, command: str) -> None:
             raise CrawlError(
                 "Redis holds no unfinished crawl" + (f" named {name!r}" if name else "")
             )
-        try:
-            RedisControl(client, found).set_state(_STATES[command])
-        except CrawlGoneError:
-            if command != "stop":
-                raise CrawlError(f"the crawl {found!r} is being rebuilt; try again") from None
-            drop_crawl(client, found)  # half built, by a control node that may never come back
+        put_state(client, found, _STATES[command])

@@ -12,8 +12,9 @@ from redis import Redis, RedisError
 
 from focuscrawl.cluster import connection
 from focuscrawl.cluster.board import Board, WarningTrap
-from focuscrawl.cluster.codec import Report, decode_plan, encode_report
+from focuscrawl.cluster.codec import Report, decode_plan, encode_proposal, encode_report
 from focuscrawl.cluster.foresight import links_to_media, may_be_archived
+from focuscrawl.cluster.joining import OVER, state_of
 from focuscrawl.cluster.lessons import Lessons
 from focuscrawl.cluster.load import LoadMeter, node_name
 from focuscrawl.config.given import Given
@@ -34,6 +35,7 @@ _BUSY_POLL = 0.02
 _IDLE_POLL = 0.1
 _MODELS_EVERY = 0.1
 _REPORT_EVERY = 1.0
+_REBUILD_PATIENCE = 5.0
 
 
 class WorkerDesk:
@@ -61,6 +63,8 @@ class WorkerDesk:
         self._wanted: list[Wanted] = []
         self._loans: dict[int, Loan] = {}
         self._jobs = 0
+        self._state = RunState.RUNNING
+        self._complain_at = math.inf
         self._safe_until = self._models_at = self._report_at = 0.0
 
     def join(self) -> bool:
@@ -92,14 +96,23 @@ class WorkerDesk:
             with self._outage.tolerated():
                 return self._exchange(leasing)
         except CrawlGoneError:
-            if self._version is not None:
-                logger.info("The crawl is being rebuilt; waiting for the control node")
-            self._version = None
+            self._wait_for_rebuild()
         # Work that has nowhere to go is given up. Its leases run out, or are void already.
         if self._version is None or not leasing:
             void, self._in_hand = list(self._in_hand), {}
             return self._settled({}, [], void, connection.RETRY_EVERY)
         return self._turn(0, {}, [], [], connection.RETRY_EVERY)
+
+    def _wait_for_rebuild(self) -> None:
+        now = time.monotonic()
+        if self._version is not None:
+            self._version, self._complain_at = None, now + _REBUILD_PATIENCE
+        if now >= self._complain_at:
+            self._complain_at = math.inf
+            logger.warning("Waiting for the control node to fill Redis with %s again", self._name)
+        with self._outage.tolerated():  # it may be stopped while it is half built
+            if state_of(self.client, self._name) is RunState.STOPPED:
+                self._state = RunState.STOPPED
 
     def _note(self, job: Job) -> None:
         match job:
@@ -110,6 +123,7 @@ class WorkerDesk:
                 self._meter.errors += release.problem is not None
                 self._steps.append(steps.Released(lease, release))
             case Added(candidates):
+                self._steps.append(steps.Proposed(encode_proposal(candidates)))
                 self._steps += self.plan.scoped(candidates)
             case Wanted():
                 self._wanted.append(job)
@@ -157,6 +171,7 @@ class WorkerDesk:
         )
         accepted, leases, void, outlook = self._frontier.exchange(self._steps, room, report)
         self._outlook, self._safe_until = outlook, now + self._frontier.lease_time
+        self._state = outlook.state
         self._lessons.note(len(self._rows), outlook.backlog, now)
         for token in void:
             self._in_hand.pop(token, None)
@@ -184,8 +199,6 @@ class WorkerDesk:
         rest: float,
     ) -> Turn:
         outlook, loans, self._loans = self._outlook, self._loans, {}
-        state = outlook.state if outlook else RunState.RUNNING
-        over = state in (RunState.STOPPED, RunState.FINISHED)
         return Turn(
             jobs=jobs,
             rows=rows,
@@ -195,8 +208,8 @@ class WorkerDesk:
             kept=outlook.kept if outlook else 0,
             queued=outlook.queued if outlook else 0,
             rest=rest,
-            paused=state is RunState.PAUSED,
-            cut_short=str(state) if over else None,
+            paused=self._state is RunState.PAUSED,
+            cut_short=str(self._state) if self._state in OVER else None,
             void=void,
             loans=loans,
             safe_until=self._safe_until,

@@ -7,8 +7,8 @@ import trustme
 from scrapy.settings import Settings
 
 from focuscrawl.cluster import connection
+from focuscrawl.cluster.orders import order
 from focuscrawl.errors import CrawlError
-from support.product import LOOPBACK
 from support.redis import free_port
 from support.web import tree
 
@@ -46,7 +46,8 @@ def test_a_crawl_as_an_acl_user_over_tls_leaves_no_secret(product, start_redis, 
     server = start_redis(*config, "user default off", f'user crawler on ">{SECRET}" {RIGHTS}')
     url = f"rediss://crawler:{QUOTED}@127.0.0.1:{server.port}/2?{trust}"
     site = serve(tree(10))
-    done = product.crawl("--redis", url, "--seeds", site.url("/0"), "-s", "LOG_LEVEL=DEBUG")
+    flags = ("--seeds", site.url("/0"), "--processes", 0, "-s", "LOG_LEVEL=DEBUG")
+    done = product.crawl("--redis", url, *flags)
     assert len(product.export()) == 10
     assert "no AOF" in done.stderr
     assert "evict" not in done.stderr
@@ -65,7 +66,7 @@ def test_scrapy_redis_settings_run_a_control_node_and_a_worker(product, start_re
     worker = product.start(
         *command, "--logfile=worker.log", env={"SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
     )
-    done = product.scrapy(*flags, "-oall.jsonl", seeds=site.url("/0"), workers=0, networks=LOOPBACK)
+    done = product.scrapy(*flags, "-oall.jsonl", seeds=site.url("/0"), workers=0, processes=0)
     product.finish(worker)
     assert len((product.home / "all.jsonl").read_text().splitlines()) == 10
     assert "may evict keys (maxmemory-policy allkeys-lru)" in product.log()
@@ -125,7 +126,17 @@ def test_a_malformed_url_is_refused_before_any_connection(url):
     assert "s3cret" not in str(caught.value)
 
 
-def test_a_worker_is_told_that_options_belong_to_the_control_node(product, server):
-    done = product.scrapy(f"-sREDIS_URL={server.url}", out=None, delay=3, check=False)
-    assert done.returncode == 1
-    assert "a worker takes --delay from the control node" in done.stderr
+def test_a_server_without_hello_does_not_get_the_password_into_the_error(start_redis):
+    server = start_redis('rename-command HELLO ""')
+    with pytest.raises(CrawlError, match="use Redis 6 or later") as caught:
+        ping(f"redis://:s3cret@127.0.0.1:{server.port}?protocol=3")
+    assert "s3cret" not in str(caught.value)
+
+
+def test_a_sentinel_or_a_redis_cluster_is_not_taken_for_a_server(start_redis):
+    for server, message in (
+        (start_redis(sentinel=True), r"redis\+sentinel:// for a sentinel"),
+        (start_redis("cluster-enabled yes", f"cluster-port {free_port()}"), "Cluster is not"),
+    ):
+        with pytest.raises(CrawlError, match=message):
+            order(server.url, None, "pause")

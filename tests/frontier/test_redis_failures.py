@@ -8,7 +8,7 @@ import redis
 from focuscrawl.frontier.contract import GIVE_UP_AFTER, Candidate, Outcome, State
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.frontier import RedisFrontier
-from focuscrawl.frontier.redis.keys import REGISTRY, Crawl, drop_crawl, list_crawls
+from focuscrawl.frontier.redis.keys import Crawl, drop_queue, list_crawls
 from focuscrawl.frontier.redis.messages import Completed, CrawlGoneError, Orders, RunState
 from support.frontiers import PAGE, RedisHarness, names, url
 from support.redis import AOF, RedisServer
@@ -191,8 +191,22 @@ def test_crawls_stay_apart_whatever_their_names(cluster, client):
     cluster.control.set_state(RunState.RUNNING, "why not")
     assert [crawl.name for crawl in list_crawls(client)] == sorted(["crawl", *others])
     for name in others:
-        drop_crawl(client, name)
-    assert list_crawls(client) == [Crawl("crawl", RunState.RUNNING, "why not")]
+        drop_queue(client, name)
+    assert Crawl("crawl", RunState.RUNNING, "why not") in list_crawls(client)
     assert cluster.drain() == ["ours/"]
-    drop_crawl(client, "crawl")
-    assert (client.keys(), client.exists(REGISTRY)) == ([], 0)
+    drop_queue(client, "crawl")
+    assert {key.rpartition(b":")[2] for key in client.keys("*")} == {b"crawls", b"meta", b"config"}
+
+
+def test_a_worker_survives_a_queue_that_is_half_dropped(cluster, client, monkeypatch):
+    cluster.add(*(f"host{number}/" for number in range(4)))
+    first, _ = cluster.frontier.lease(2)
+    cluster.control.set_state(RunState.STOPPED)
+
+    def first_batch(client, name, spare):
+        client.unlink("focuscrawl:{crawl}:urls", "focuscrawl:{crawl}:hosts")
+
+    monkeypatch.setattr("focuscrawl.frontier.redis.keys.drop_data", first_batch)
+    drop_queue(client, "crawl")
+    assert cluster.frontier.exchange([Completed(first, PAGE)], 1).accepted == {first.token: False}
+    cluster.frontier.leave()

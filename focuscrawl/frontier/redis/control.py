@@ -83,4 +83,4 @@ def _entry(entry_id: str, fields: dict[bytes, bytes]) -> Entry:
     ((kind, value),) = fields.items()
     if kind == b"given_up":
         return Entry(entry_id, given_up=value.decode())
-    return Entry(entry_id, value, kept=kind == b"kept")
+    return Entry(entry_id, value, kept=kind == b"kept", is_proposal=kind == b"proposed")

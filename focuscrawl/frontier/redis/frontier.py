@@ -40,13 +40,14 @@ from focuscrawl.frontier.redis.messages import (
     Config,
     Exchange,
     Past,
+    Proposed,
     Released,
     Sent,
 )
 from focuscrawl.frontier.redis.script import Op, Script, op, present
 from focuscrawl.pages.urls import host_of, origin_of
 
-Step = Sent | Released | Completed | Candidate
+Step = Sent | Released | Completed | Proposed | Candidate
 
 _URLS_PER_CALL = 1000
 
@@ -155,6 +156,8 @@ class RedisFrontier:
                 return wire.release(step)
             case Completed(lease):
                 return wire.complete(step, self._bloom, lease.token in self._in_hand)
+            case Proposed(payload):
+                return op("propose", payload=payload)
             case Candidate():
                 return op("add", urls=wire.sightings(wire.in_scope([step]), self._bloom))
 

@@ -51,11 +51,17 @@ def list_crawls(client: Redis) -> list[Crawl]:
     ]
 
 
-def drop_crawl(client: Redis, name: str) -> None:
-    """Delete all of a crawl's keys. The epoch goes first, so that no worker writes meanwhile."""
-    client.unlink(prefix_of(name) + "meta")
-    drop_data(client, name)
-    client.srem(REGISTRY, name)
+def put_state(client: Redis, name: str, state: RunState) -> None:
+    """This needs no epoch, so it also reaches a crawl that is half built."""
+    client.hset(prefix_of(name) + "meta", mapping={"state": state, "reason": ""})
+
+
+def drop_queue(client: Redis, name: str) -> None:
+    """Leave only the state and the options, for workers that have yet to hear of the end."""
+    # These name each other and lead to all the rest, so such a worker must find all or none.
+    roots = ("lanes", "queues", "urls", "hosts", "origins", "leases", "holders", "deadlines")
+    client.unlink(*(prefix_of(name) + key for key in (*roots, "hungry")))
+    drop_data(client, name, spare=("meta", "config"))
 
 
 def drop_data(client: Redis, name: str, spare: Iterable[str] = ("meta",)) -> None:

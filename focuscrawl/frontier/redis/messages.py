@@ -75,6 +75,12 @@ class Completed(NamedTuple):
     kept: bool = False  # the payload counts against `max_kept` until it is acknowledged
 
 
+class Proposed(NamedTuple):
+    """URLs that no page links to. The folder must hear of them, or a rebuild would lose them."""
+
+    payload: bytes
+
+
 class Exchange(NamedTuple):
     """The answer to a batch of steps."""
 
@@ -91,6 +97,7 @@ class Entry(NamedTuple):
     payload: bytes = b""
     kept: bool = False
     given_up: str | None = None
+    is_proposal: bool = False
 
 
 class Node(NamedTuple):

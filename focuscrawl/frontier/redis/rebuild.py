@@ -110,5 +110,5 @@ class Rebuild:
             self._call(op("load_urls", urls=wire.sightings(urls, self._bloom), rows=rows))
 
     def open(self, orders: Orders, kept: int, state: RunState, rest: bool) -> None:
-        facts = op("set", fields={"kept": kept, "state": RunState(state)})
-        self._call(wire.publish(orders), facts, op("open", rest=rest))
+        facts = op("set", fields={"kept": kept})
+        self._call(wire.publish(orders), facts, op("open", state=RunState(state), rest=rest))

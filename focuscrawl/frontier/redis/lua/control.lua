@@ -96,6 +96,7 @@ function ops.load_urls(op)
 end
 
 function ops.open(op)
+  if meta.state == 'building' then set_meta('state', op.state) end -- or an order came meanwhile
   if op.rest then set_meta('rebuilt_at', now) end
   set_meta('epoch', call.epoch)
 end

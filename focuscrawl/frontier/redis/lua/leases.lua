@@ -138,14 +138,22 @@ local function close_url(lease, op)
   if url.state == DONE and fold(ARGV[op.bits]) then run('HDEL', 'urls', url.key) else put(url) end
 end
 
+local function append(kind, payload)
+  run('XADD', 'stream', '*', kind, payload)
+  bump('backlog_bytes', #payload)
+end
+
+function ops.propose(op)
+  append('proposed', ARGV[op.payload])
+end
+
 function ops.complete(op)
   local lease = leases.get(op.token)
   if not lease then -- a repeat after a lost reply gets the answer that was lost
     return op.is_unanswered and holders.get(call.holder).tokens[op.token] == false
   end
   if op.payload then
-    run('XADD', 'stream', '*', op.kept and 'kept' or 'payload', ARGV[op.payload])
-    bump('backlog_bytes', #ARGV[op.payload])
+    append(op.kept and 'kept' or 'payload', ARGV[op.payload])
     bump('backlog_kept', op.kept and 1 or 0)
   end
   -- If nobody said whether a request went out, assume it did.
