@@ -31,7 +31,8 @@ def test_the_services_crawl_a_site_and_exit(product, start_redis, serve):
         assert f"--redis={server.url}" in command
         return product.start("focuscrawl", *command, *more, env=found[name]["environment"])
 
-    worker, control = start("worker"), start("control", "--networks", LOOPBACK, "--delay", 0)
+    worker = start("worker", "--processes", 0)
+    control = start("control", "--networks", LOOPBACK, "--delay", 0)
     assert "Redis" not in product.finish(control).stderr  # no warning of its settings
     product.finish(worker)
     product.out = product.home / "crawl"

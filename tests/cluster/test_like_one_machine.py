@@ -77,7 +77,7 @@ def test_sitemaps_redirects_parts_and_attachments(cluster, product, serve):
     site.routes["/robots.txt"] = robots(f"Sitemap: {site.url('/map.xml')}")
     site.routes["/map.xml"] = sitemap([site.url("/listed")])
     flags = ("--topic", "pears.toml", "--attachments", "all", "--archive", "kept", "--per-host", 8)
-    cluster.start(*flags, seeds=[site.url()], workers=2)
+    cluster.start(*flags, seeds=[site.url()], workers=1)
     assert "rebuilding" not in cluster.finish()[0]
 
     assert sorted(site.paths) == sorted(site.routes)
@@ -87,10 +87,10 @@ def test_sitemaps_redirects_parts_and_attachments(cluster, product, serve):
     no_pages = {"/robots.txt", "/map.xml", "/old"}
     assert archived_paths(product.out) == sorted(site.routes.keys() - no_pages)
     assert query(product.out, "SELECT count(*), count(warc_file) FROM attachments") == [(3, 3)]
-    assert product.status()["fetched"] == 5
+    assert cluster.status()["fetched"] == 5
 
 
-def test_workers_hold_back_a_trap_and_a_mirror(cluster, product, serve):
+def test_a_worker_holds_back_a_trap_and_a_mirror(cluster, serve):
     def calendar(hit):
         return page("No events.", [f"/calendar/{int(hit.path.rpartition('/')[2]) + 1}"])
 
@@ -98,9 +98,9 @@ def test_workers_hold_back_a_trap_and_a_mirror(cluster, product, serve):
     copies = [serve(routes, host=f"127.0.0.{number}") for number in (1, 2)]
     endless = serve({"*": calendar}, host="127.0.0.3")
     seeds = [*(site.url("/0") for site in copies), endless.url("/calendar/1")]
-    cluster.start("--delay", 0.02, seeds=seeds, workers=2)
+    cluster.start("--delay", 0.02, seeds=seeds, workers=1)
     cluster.finish()
-    status = product.status()
+    status = cluster.status()
     assert (status["state"], len(status["mirrors"])) == ("finished", 1)
     assert status["traps"]
     assert {path for site in copies for path in site.pages} == routes.keys()

@@ -4,8 +4,12 @@ import json
 import time
 
 import pytest
+from scrapy.settings import Settings
 
+from focuscrawl.cluster.opening import open_control, open_worker
+from focuscrawl.cluster.orders import order
 from focuscrawl.cluster.start_urls import StartUrls, seeds_in
+from focuscrawl.errors import CrawlError
 from support.cluster import Cluster, Gate, repeats
 from support.folders import paths_of
 from support.product import Product, wait_until
@@ -40,28 +44,29 @@ def test_start_urls_may_be_a_list_or_a_set_and_stay_until_they_are_safe(server, 
         assert (len(pushed), start_urls.peek()) == (1, [])
 
 
-@pytest.mark.parametrize("through", ["folder", "redis"])
-def test_pause_resume_and_stop(cluster, product, serve, through):
+def test_pause_resume_and_stop_through_the_folder_and_through_redis(cluster, product, serve):
     gate = Gate(tree(60), passes=10)
     site = serve(gate.routes)
-    target = (product.out,) if through == "folder" else ("--redis", cluster.url)
     cluster.start("--per-host", 2, seeds=[site.url("/0")], workers=1)
     gate.holds(2)
 
-    product.run("pause", *target)
-    gate.open(12)
-    wait_until(lambda: product.status()["fetched"] == 12, every=0.3)
-    time.sleep(0.3)
-    assert (product.status()["state"], len(site.pages)) == ("paused", 12)
-    product.run("resume", *target)
-    gate.holds(2)
-    product.run("stop", *target)
+    for target, pages in (((product.out,), 12), (("--redis", cluster.url), 24)):
+        product.run("pause", *target)
+        wait_until(lambda: cluster.shared().outlook().state == "paused")
+        gate.open(12)
+        wait_until(lambda pages=pages: cluster.status()["fetched"] == pages, every=0.1)
+        time.sleep(0.3)
+        assert (cluster.status()["state"], len(site.pages)) == ("paused", pages)
+        product.run("resume", *target)
+        gate.holds(2)
+    product.run("stop", product.out)
     assert "the crawl is stopped" in cluster.finish()[1]
-    status = product.status()
-    assert (status["state"], status["fetched"]) == ("stopped", 22)
+    status = cluster.status()
+    assert (status["state"], status["fetched"]) == ("stopped", 34)
     assert not cluster.client.keys("*:urls")
     gate.open()
-    assert "no unfinished crawl" in product.run("pause", "--redis", cluster.url, check=False).stderr
+    with pytest.raises(CrawlError, match="no unfinished crawl"):
+        order(cluster.url, None, "pause")
 
 
 def test_a_crawl_moves_to_a_cluster_and_back(cluster, product, serve):
@@ -71,7 +76,7 @@ def test_a_crawl_moves_to_a_cluster_and_back(cluster, product, serve):
     flags = ("--dedup", "bloom", "--bloom-capacity", 1000, "--processes", 0)
     product.crawl("--seeds", site.url("/0"), "--max-pages", 15, *flags)
     product.crawl("--redis", cluster.url, "--max-pages", 50)
-    assert product.status()["fetched"] == 50
+    assert cluster.status()["fetched"] == 50
     product.crawl("--max-pages", "none")
     cluster.assert_holds_once(routes)
     assert (repeats(site), site.paths.count("/robots.txt")) == ([], 1)
@@ -86,11 +91,11 @@ def test_crawls_in_one_redis_stay_apart(cluster, product, serve, tmp_path):
         second.start_control("--seeds", site.url("/1"), "--seeds", site.url("/2"))
         for each in (cluster, second):
             each.joined(0)
-        unsure = product.run("worker", "--redis", cluster.url, check=False)
-        assert unsure.returncode == 1
-        assert "choose one with --name: orchards, 第二 *" in unsure.stderr
-        taken = ("--out", "third", "--redis", cluster.url, "--name", cluster.name)
-        assert "from another folder" in product.run("crawl", *taken, check=False).stderr
+        with pytest.raises(CrawlError, match=r"choose one with --name: orchards, 第二 \*"):
+            open_worker(Settings(), {"redis": cluster.url}, lambda: False)
+        third = {"out": str(tmp_path / "third"), "redis": cluster.url, "name": cluster.name}
+        with pytest.raises(CrawlError, match="from another folder"):
+            open_control(Settings(), "topic_spider", third, {}, lambda: False)
 
         second.start_worker("--name", second.name)
         second.finish()

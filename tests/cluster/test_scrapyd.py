@@ -73,9 +73,9 @@ def scrapyd(tmp_path_factory):
     topic = 'name = "梨"\nkeywords = ["pear"]\nsynonyms = ["fruit.txt"]'
     (checkout / "spiders/pears.toml").write_text(topic, encoding="utf-8")
     (checkout / "spiders/fruit.txt").write_text("pear, nashi\n")
-    records = '[[records]]\nname = "{}"\nurls = ["*/{}"]\n[records.fields]\nname = "title"'
-    (checkout / "spiders/sites/bundled.toml").write_text(records.format("one", "pear"))
-    (checkout / "spiders/own.toml").write_text(records.format("other", "nashi"))
+    records = 'hosts = ["{}"]\n[[records]]\nname = "{}"\n[records.fields]\nname = "title"'
+    (checkout / "spiders/sites/bundled.toml").write_text(records.format("127.0.0.1", "one"))
+    (checkout / "spiders/own.toml").write_text(records.format("127.0.0.2", "other"))
     (checkout / "spiders/broken.toml").write_text('name = "broken"\nkeywrds = []')
 
     server = Scrapyd(tmp_path_factory.mktemp("scrapyd"))
@@ -112,13 +112,16 @@ def test_a_crawl_on_one_machine_with_a_topic_from_the_egg(scrapyd, product, serv
     assert list(items[0]["topics"]) == ["梨"]
 
 
-@pytest.mark.parametrize(("site", "name"), [("bundled", "Pear"), ("spiders/own.toml", "Nashi")])
-def test_a_site_file_from_the_egg(scrapyd, product, serve, site, name):
-    web = serve({"/pear": page(links=["/nashi"], title="Pear"), "/nashi": page(title="Nashi")})
+def test_site_files_from_the_egg_by_name_and_by_path(scrapyd, product, serve):
+    pear = serve({"/pear": page(title="Pear")})
+    nashi = serve({"/nashi": page(title="Nashi")}, host="127.0.0.2")
     pace = {"delay": 0, "networks": LOOPBACK, "processes": 0}
-    seeds = f"{web.url('/pear')},{web.url('/nashi')}"
-    log, items = scrapyd.run(spider="site_spider", out=product.out, site=site, seeds=seeds, **pace)
-    assert [item["name"] for item in items] == [name], log
+    what = {
+        "site": "bundled,spiders/own.toml",
+        "seeds": f"{pear.url('/pear')},{nashi.url('/nashi')}",
+    }
+    log, items = scrapyd.run(spider="site_spider", out=product.out, **what, **pace)
+    assert sorted(item["name"] for item in items) == ["Nashi", "Pear"], log
 
 
 def test_a_worker(scrapyd, cluster, serve):
@@ -135,7 +138,8 @@ def test_a_cancelled_job_stops_cleanly_and_the_next_one_resumes(scrapyd, product
     routes = tree(13)
     gate = Gate(routes, passes=5)
     site = serve(gate.routes)
-    job = scrapyd.schedule(out=product.out, seeds=site.url("/0"), delay=0, networks=LOOPBACK)
+    pace = {"delay": 0, "networks": LOOPBACK, "processes": 0}
+    job = scrapyd.schedule(out=product.out, seeds=site.url("/0"), **pace)
     gate.holds(1)
     scrapyd.get("cancel.json", {"project": "focuscrawl", "job": job})
     log, first = scrapyd.results(job)

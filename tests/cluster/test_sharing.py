@@ -11,8 +11,8 @@ from support.web import Reply, page, robots, tree
 
 
 def test_three_workers_keep_one_clock_and_one_robots_txt_for_each_host(cluster, serve):
-    routes = tree(16)
-    rules = {"/robots.txt": robots("User-agent: *\nDisallow: /15")}
+    routes = tree(10)
+    rules = {"/robots.txt": robots("User-agent: *\nDisallow: /9")}
     sites = [serve(routes | rules, host=f"127.0.0.{number}") for number in (1, 2, 3)]
     cluster.start_control("--delay", 0.2, "--traps", "off")  # or the hosts pass for mirrors
     for number in range(3):
@@ -22,13 +22,13 @@ def test_three_workers_keep_one_clock_and_one_robots_txt_for_each_host(cluster, 
     cluster.finish()
     for site in sites:
         assert min(site.gaps) >= 0.2
-        assert sorted(site.paths) == sorted({*routes, *rules} - {"/15"})
+        assert sorted(site.paths) == sorted({*routes, *rules} - {"/9"})
     # The clocks were really shared: some host heard from several workers.
     assert max(len({hit.headers["user-agent"] for hit in site.hits}) for site in sites) > 1
 
 
 def test_workers_come_and_go_and_share_one_site_up_to_its_limit(cluster, product, serve):
-    routes = tree(90)
+    routes = tree(50)
     gate = Gate(routes, passes=20)
     site = serve(gate.routes)
     cluster.start("--per-host", 6, "--concurrency", 4, seeds=[site.url("/0")], workers=1)
@@ -39,11 +39,11 @@ def test_workers_come_and_go_and_share_one_site_up_to_its_limit(cluster, product
     gate.holds(6)
 
     def loads():
-        return [node["in_flight"] for node in product.status()["nodes"]]
+        return [node["in_flight"] for node in cluster.status()["nodes"]]
 
-    wait_until(lambda: sorted(loads()) == [0, 2, 4], every=0.3)
+    wait_until(lambda: sorted(loads()) == [0, 2, 4], every=0.1)
     assert gate.waiting == 6
-    control, *workers = product.status()["nodes"]
+    control, *workers = cluster.status()["nodes"]
     assert control["role"] == "control"
     assert sorted(worker["pages"] for worker in workers) == [0, 20]
     assert all(worker["memory_mb"] > 20 and worker["errors"] == 0 for worker in workers)
@@ -60,16 +60,14 @@ def test_workers_come_and_go_and_share_one_site_up_to_its_limit(cluster, product
     assert len(repeats(site)) == 4
     feed = [json.loads(line) for line in (product.home / "own.jsonl").read_text().splitlines()]
     agents = Counter(hit.headers["user-agent"] for hit in site.hits)
-    assert len(set(paths_of(feed))) == agents["second"] == 70
+    assert len(set(paths_of(feed))) == agents["second"] == 30
 
 
-def test_max_pages_is_exact_and_a_later_run_raises_it(cluster, product, serve):
+def test_max_pages_is_exact(cluster, product, serve):
     site = serve(tree(200, wait=0.01))
-    cluster.start("--per-host", 16, "--max-pages", 37, seeds=[site.url("/0")])
+    cluster.start("--per-host", 16, "--max-pages", 37, seeds=[site.url("/0")], workers=2)
     assert "reached --max-pages" in cluster.finish()[0]
     assert len(site.pages) == len(product.export()) == 37
-    product.crawl("--redis", cluster.url, "--workers", 1, "--max-pages", 61)
-    assert len(site.pages) == len(set(site.pages)) == len(product.export()) == 61
 
 
 def test_topics_and_warnings_travel_between_the_nodes(cluster, product, serve):

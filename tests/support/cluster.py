@@ -1,8 +1,12 @@
 """A control node and its workers as real processes, and a site that can hold their requests."""
 
+import io
+import json
 import threading
 from collections import Counter
+from contextlib import redirect_stdout
 
+from focuscrawl.cli.main import parser
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.messages import CrawlGoneError
 from support.folders import archived_paths, paths_of
@@ -69,6 +73,13 @@ class Cluster:
     def shared(self):
         return RedisControl(self.client, self.name)
 
+    def status(self):
+        """What `status --json` prints, without the cost of a process."""
+        with redirect_stdout(io.StringIO()) as printed:
+            arguments = parser().parse_args(["status", str(self.product.out), "--json"])
+            assert arguments.run(arguments) == 0
+        return json.loads(printed.getvalue())
+
     def joined(self, count):
         def all_there():
             assert self.control.poll() is None, self.control.communicate()[1]
@@ -92,7 +103,7 @@ class Cluster:
     def assert_holds_once(self, routes):
         assert paths_of(self.product.export()) == sorted(routes)
         assert archived_paths(self.product.out) == sorted(routes)
-        status = self.product.status()
+        status = self.status()
         assert (status["state"], status["fetched"]) == ("finished", len(routes))
         assert status["queued"] == status["failed"] == status["to_retry"] == 0
 
