@@ -14,6 +14,7 @@ from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import read_meta, write_meta
 from focuscrawl.store.pages import Place, Stored, find_page
 from focuscrawl.store.records import PageRecord
+from focuscrawl.store.saving import touch
 from focuscrawl.store.trail import final_url
 from focuscrawl.store.warc import Archive
 
@@ -86,5 +87,7 @@ class Attachments:
         return row and (row[0], row[1])
 
     def _note_place(self, key: bytes, place: Place) -> None:
-        update = "UPDATE attachments SET warc_file = ?, warc_offset = ? WHERE key = ?"
-        self._db.execute(update, (*place, key))
+        update = """UPDATE attachments SET warc_file = ?1, warc_offset = ?2
+            WHERE key = ?3 AND (warc_file, warc_offset) IS NOT (?1, ?2) RETURNING page"""
+        for (page_id,) in self._db.execute(update, (*place, key)).fetchall():
+            touch(self._db, page_id)

@@ -1,15 +1,17 @@
 """What each answer says of a page's life: changed or not, blocked, missing or gone."""
 
+import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
 
 from focuscrawl.frontier.contract import Answer, Lease, Outcome, State
+from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.links.revisits import History
 from focuscrawl.pages.likeness import Text
-from focuscrawl.pages.model import CUT_SHORT, Page
-from focuscrawl.pages.standins import Suspicion, gist_of, suspicion_of
+from focuscrawl.pages.model import CUT_SHORT, SAYS_MISSING, Page
+from focuscrawl.pages.standins import NOTICE, Suspicion, gist_of, obstacle_in_title, suspicion_of
 from focuscrawl.pages.tracking import without_tracking
 from focuscrawl.pages.urls import origin_of, url_key
 from focuscrawl.sites.lookup import Sites
@@ -17,11 +19,14 @@ from focuscrawl.store import parts, visits
 from focuscrawl.store.folder import read_meta, write_meta
 from focuscrawl.store.pages import GONE, Stored, find_page
 from focuscrawl.store.saving import drop_page
+from focuscrawl.store.trail import end_of, has_moved
 from focuscrawl.store.visits import Visit
 
 MISSES = 2  # visits in a row that find a page missing, before it is gone
 _LAST_LOOKS = (7, 30)  # times the interval: a whole site can be missing for days, and come back
 _HUB_LINKS = 3
+DEAD_ENDS = ("HTTP 404", "HTTP 410", SAYS_MISSING)
+_NOTICES = ("a maintenance page", "a challenge page", "a login page")
 
 
 class Freshness:
@@ -57,13 +62,13 @@ class Freshness:
         A page that is only somewhat suspect is to be shown again, once others have answered.
         """
         new = Text(page.url, page.title, page.text)
+        old = Text(page.url, earlier.title, parts.own_text(self._db, earlier))
         suspicion, doubt = Suspicion.MUCH, None
-        if page.obstacle:
-            self._block(page.url, f"a {page.obstacle} page")
+        if obstacle := page.obstacle or obstacle_in_title(new, old):
+            self._block(page.url, f"a {obstacle} page")
         elif page.cut == CUT_SHORT:
             self.tally["failed"] += 1
         else:
-            old = Text(page.url, earlier.title, parts.own_text(self._db, earlier))
             if (suspicion := suspicion_of(new, old)) is Suspicion.NONE:
                 return suspicion
             doubt = _digest(gist_of(new))
@@ -77,6 +82,37 @@ class Freshness:
         doubted = visit._replace(due_at=self._soon(visit), doubt=doubt)
         visits.save_visit(self._db, url_key(page.url), doubted)
         return suspicion
+
+    def doubts_listing(self, page: Page, visit: Visit) -> bool:
+        """Whether a short page has come, from a known URL that has never given one."""
+        was_listing = visit.visited_at is not None and not has_moved(self._db, page.url)
+        if not was_listing or page.kind != "html" or len(page.text) >= NOTICE:
+            return False
+        self._block(page.url, "a short page in the place of a sitemap or feed")
+        visits.save_visit(self._db, url_key(page.url), visit._replace(due_at=self._soon(visit)))
+        return True
+
+    def note_detour(self, url: str, misses: int) -> None:
+        """A known page that redirects to an error or a notice has given that answer itself."""
+        key, end = url_key(url), url_key(end_of(self._db, url))
+        visit, page = visits.find_visit(self._db, key), find_page(self._db, end)
+        row = self._db.execute("SELECT reason FROM urls WHERE key = ?", (end,)).fetchone()
+        if visit is None or end == key:
+            return
+        if row and row[0] in DEAD_ENDS:
+            outcome = Outcome(State.FAILED, f"it redirects to {row[0]}", answer=Answer.MISSING)
+            self._missed(key, visit._replace(misses=misses + 1), outcome)
+        elif notices := {row and row[0], page and page.dropped}.intersection(_NOTICES):
+            self._block(url, str(notices.pop()))
+            visits.save_visit(self._db, key, visit._replace(due_at=self._soon(visit)))
+        else:
+            return
+        self.tally["moved"] -= 1
+
+    def publish(self) -> None:
+        """Let `status` see the tally while the run goes on."""
+        update = "UPDATE meta SET value = json_set(value, '$.found', json(?)) WHERE name = 'run'"
+        self._db.execute(update, (json.dumps(self.tally),))
 
     def note_page(
         self, lease: Lease, outcome: Outcome, page: Page, visit: Visit, kept: bool, news: bool
@@ -96,7 +132,9 @@ class Freshness:
     def note_answer(self, lease: Lease, outcome: Outcome, visit: Visit, news: bool) -> None:
         """Take in an outcome that is no page."""
         key, answer = url_key(lease.url), outcome.answer
-        if answer is Answer.BLOCKED:
+        is_new = lease.lane == RECRAWL and visit.visited_at is None
+        # The target of a redirect may stay a notice for ever. `note_detour` blames the source.
+        if answer is Answer.BLOCKED and not (is_new and lease.redirects):
             self._block(lease.url, outcome.reason)
         if outcome.state in (State.QUEUED, State.WAITING):
             return
@@ -107,6 +145,9 @@ class Freshness:
             # The last good version stands. A seed may lead somewhere else next time.
             visit = visit._replace(wanted=visit.wanted or lease.depth == 0, memo=None)
             self._visited(key, visit, visit.digest, found="moved")
+        elif answer is Answer.MISSING and is_new and not (visit.misses or lease.redirects):
+            # A hub may list a page a little before it is there.
+            visits.save_visit(self._db, key, visit._replace(due_at=self._soon(visit), misses=1))
         elif visit.visited_at is None:
             visits.forget_visit(self._db, key)
         elif answer is Answer.UNCHANGED:

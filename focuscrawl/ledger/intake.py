@@ -72,9 +72,16 @@ class Intake:
     ) -> tuple[PageRecord | None, Row | None]:
         """Return the page as it was stored, if it was, and its row if the export has a new one."""
         visit = find_visit(self._db, url_key(lease.url)) or Visit(lease.url)
-        news = False
-        if self.plan.options.recrawl:
-            news = self.recrawl.note_links(last_url, lease, outcome, visit, record)
+        if not self.plan.options.recrawl:
+            return self._take(lease, outcome, record, visit, news=False)
+        news = self.recrawl.note_links(last_url, lease, outcome, visit, record)
+        taken = self._take(lease, outcome, record, visit, news)
+        self.freshness.publish()
+        return taken
+
+    def _take(
+        self, lease: Lease, outcome: Outcome, record: PageRecord | None, visit: Visit, news: bool
+    ) -> tuple[PageRecord | None, Row | None]:
         if lease.is_robots or lease.is_borrowed:
             return None, None
         if record is None:
@@ -101,11 +108,21 @@ class Intake:
             self.collection.no_page(lease.url, outcome)
         if outcome.moved_to:
             site_records.save_redirect(self._db, lease.url, outcome.moved_to)
+            if lease.lane == lanes.RECRAWL and visit.visited_at is not None:
+                self.recrawl.put_off(partial(self._settle_detour, lease.url, visit.misses))
         elif outcome.answer in (Answer.MISSING, Answer.GONE):
-            page = find_page(self._db, url_key(lease.url))
-            if page and (page.dropped or "").startswith(GONE):
-                site_records.save(self._db, lease.url, {})
+            self._drop_records_if_gone(lease.url)
         queueing.follow_bounce(self._db, self._frontier, lease, outcome)
+
+    def _settle_detour(self, url: str, misses: int) -> None:
+        self.freshness.note_detour(url, misses)
+        self._drop_records_if_gone(url)
+        self.freshness.publish()
+
+    def _drop_records_if_gone(self, url: str) -> None:
+        page = find_page(self._db, url_key(url))
+        if page and (page.dropped or "").startswith(GONE):
+            site_records.save(self._db, url, {})
 
     def _page(
         self, lease: Lease, outcome: Outcome, record: PageRecord, visit: Visit, news: bool
@@ -113,6 +130,8 @@ class Intake:
         page, key = record.page, url_key(record.page.url)
         earlier = find_page(self._db, key)
         is_revisit = lease.lane == lanes.RECRAWL
+        if is_revisit and earlier is None and self.freshness.doubts_listing(page, visit):
+            return None, None
         has_worth = earlier and (earlier.kept or (is_revisit and visit.wanted))
         doubt = self.freshness.doubt(page, earlier, visit) if earlier and has_worth else None
         if doubt is Suspicion.SOME and is_revisit:
@@ -138,6 +157,7 @@ class Intake:
             return
         if row := self._page(lease, outcome, record, visit, news)[1]:
             self.handover.leave_over(row["url"])
+        self.freshness.publish()
 
     def store(
         self, record: PageRecord, earlier: Stored | None, is_revisit: bool = False

@@ -5,6 +5,7 @@ its queue stays there. The budget is spent here, as URLs are handed over, so it 
 cluster too.
 """
 
+import json
 import math
 import sqlite3
 from collections import deque
@@ -12,7 +13,8 @@ from collections.abc import Callable
 
 from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, Score, State
 from focuscrawl.frontier.sqlite import SqliteFrontier
-from focuscrawl.ledger.freshness import is_hub
+from focuscrawl.frontier.urls import GIVEN_UP
+from focuscrawl.ledger.freshness import DEAD_ENDS, is_hub
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.queueing import lanes_of
 from focuscrawl.links import lanes
@@ -52,8 +54,10 @@ class Recrawl:
         if plan.recrawl_pages is not None or options.per_day is not None:
             call_off(self._db, self._frontier, plan)
         if options.recrawl == "all":
-            everything = "UPDATE visits SET due_at = ? WHERE visited_at IS NOT NULL AND queued = 0"
+            everything = """UPDATE visits SET due_at = ?
+                WHERE (visited_at IS NOT NULL OR misses) AND queued = 0"""
             self._db.execute(everything, (_ASKED_FOR,))
+        self._schedule_unanswered(also_failed=options.recrawl == "all")
         # Where a budget has left links in the queue, following new ones too might never end.
         left = self._db.execute(
             f"""SELECT 1 FROM queues JOIN urls ON queue = queues.id AND state = {State.QUEUED}
@@ -65,6 +69,21 @@ class Recrawl:
         self._follows_all = left.fetchone() is None
         self._most_links = (
             _BEST_LINKS if is_scored(options.order) and not self._follows_all else None
+        )
+
+    def _schedule_unanswered(self, also_failed: bool) -> None:
+        """Take over the URLs that met an error or a notice before they ever gave a page."""
+        self._db.execute(
+            f"""INSERT OR IGNORE INTO visits (key, url, due_at, misses)
+                SELECT key, url, ?, state = {State.FAILED} FROM urls
+                    CROSS JOIN queues ON queues.id = queue
+                WHERE (state = {State.QUEUED} AND attempts > 0 AND lane NOT IN (?, ?))
+                    OR (? AND state = {State.FAILED} AND lane != ? AND reason != ?
+                        AND (depth = 0 OR reason NOT IN (SELECT value FROM json_each(?))))""",
+            (
+                *(self._started, *lanes.SPECIAL),
+                *(also_failed, lanes.ATTACHMENTS, GIVEN_UP, json.dumps(DEAD_ENDS)),
+            ),
         )
 
     def put_off(self, settle: Callable[[], None]) -> None:
@@ -88,7 +107,9 @@ class Recrawl:
             Score(visit.url, lanes.RESERVED, lanes.RECRAWL, "new since the last visit")
             for _, visit in wanted
         )
-        again = [(key, visit) for key, visit in wanted if visit.visited_at is not None]
+        again = [
+            (key, visit) for key, visit in wanted if visit.visited_at is not None or visit.misses
+        ]
         self._frontier.reopen(
             Candidate(visit.url, _DUE, depth_of(self._db, visit.url), "due", lanes.RECRAWL)
             for _, visit in again
@@ -150,7 +171,11 @@ class Recrawl:
 
     def _retrace(self, target: Candidate) -> None:
         """Follow known redirects again, each once: they may set a cookie, or end elsewhere now."""
-        if target.url not in self._retraced and has_moved(self._db, target.url):
+        failed = f"SELECT 1 FROM urls WHERE key = ? AND state = {State.FAILED}"
+        if target.url not in self._retraced and (
+            has_moved(self._db, target.url)
+            or self._db.execute(failed, (url_key(target.url),)).fetchone()
+        ):
             self._retraced.add(target.url)
             self._frontier.reopen([target] if target.state is State.QUEUED else [])
 

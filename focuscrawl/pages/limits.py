@@ -26,3 +26,5 @@ MAX_PDF_STREAMS = 200_000_000  # and all of them together
 # It gets this many tags at once, and this many open elements are carried over to the next lot.
 TAGS_PER_SLICE = 10_000
 MAX_CARRIED_DEPTH = 256
+
+FORWARDING_NOTE = 250  # bytes of text on a page that is only a redirect

@@ -11,6 +11,7 @@ _DOCUMENTS = (
     "application/x-pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "application/msword",  # which many servers say of DOCX
+    "application/vnd.ms-word",
     "application/gzip",
     "application/x-gzip",
 )

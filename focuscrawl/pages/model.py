@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 FILE = "file"  # the kind of an attachment that is archived, but not read
 CUT_SHORT = "its download was cut short"
+SAYS_MISSING = "a page that says it is missing"
 
 
 class UnreadableError(Exception):

@@ -75,6 +75,7 @@ PATTERNS = {
     name: (re.compile(rf"(?:(?:oops|sorry|抱歉)\W+)?(?:{heading})\W*"), re.compile(sentence))
     for name, (heading, sentence) in _PHRASES.items()
 }
+TITLE_PARTS = re.compile(r"\s*[|｜_]\s*| [-–—·»:]+ |(?<=[^\0-\x7f])[-—]+")
 # A film may be called "Forbidden", but its page does not speak to the visitor.
 TO_THE_VISITOR = re.compile(
     r"\b(?:please|sorry|try|your?|we|us|back|home(?:page)?|search|here|server|nginx|apache|error"

@@ -8,10 +8,9 @@ import re
 
 from focuscrawl.pages.layout import Layout, Line
 from focuscrawl.pages.metadata import Metadata
-from focuscrawl.pages.obstacle_phrases import EXPLAINS, PATTERNS, TO_THE_VISITOR
+from focuscrawl.pages.obstacle_phrases import EXPLAINS, PATTERNS, TITLE_PARTS, TO_THE_VISITOR
 
 _QUOTED = re.compile(r'"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」')
-_TITLE_PARTS = re.compile(r"\s*[|｜_]\s*| [-–—·»:]+ |(?<=[^\0-\x7f])[-—]+")
 _APOLOGY = re.compile(r"^(?:w?h?oops|(?:we're |we are )?sorry|很?抱歉|[对對]不起|哎呀|提示)\W+")
 _CLAUSE_END = re.compile("[.!?:,，。！：…]")
 _HEADED_NOTICE = 1_000  # bytes that a page may say in all, if a heading and a sentence agree
@@ -27,7 +26,7 @@ def find_obstacle(layout: Layout, about: Metadata, main: list[Line], dated: bool
         return None
     title, texts = _plain(about.title), [_plain(line.text) for line in said]
     size = _size(texts)
-    headings = [title, *_TITLE_PARTS.split(title), *texts[:1]]
+    headings = [title, *TITLE_PARTS.split(title), *texts[:1]]
     headings += [
         _plain(line.text) for line in said if layout.element(line.block) in ("h1", "h2", "h3")
     ]

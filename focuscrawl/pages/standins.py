@@ -4,8 +4,9 @@ import re
 from enum import Enum, auto
 
 from focuscrawl.pages.likeness import Text
+from focuscrawl.pages.obstacle_phrases import PATTERNS, TITLE_PARTS
 
-_NOTICE = 1_000  # characters; a longer text is believed
+NOTICE = 3_000  # characters; a longer text is believed
 _SHORT, _SHRUNK = 300, 0.25
 # A challenge page carries the time, the visitor's address or the request's number.
 _VARYING = re.compile(r"(?=[a-z:.-]{0,40}\d)[\da-z:.-]{6,}", re.IGNORECASE)
@@ -20,12 +21,25 @@ class Suspicion(Enum):
 def suspicion_of(new: Text, old: Text) -> Suspicion:
     size, was = len(new.text), len(old.text)
     is_renamed = new.title != old.title
-    if size >= _NOTICE or new.text == old.text or not (is_renamed or 2 * size < was):
+    if size >= NOTICE or new.text == old.text or not (is_renamed or 2 * size < was):
         return Suspicion.NONE
     if new.share_in(old) >= 0.5:
         return Suspicion.NONE
     has_shrunk = size < min(_SHORT, _SHRUNK * was)
     return Suspicion.MUCH if has_shrunk and (is_renamed or not size) else Suspicion.SOME
+
+
+def obstacle_in_title(new: Text, old: Text) -> str | None:
+    """A notice too long to be known by itself is known by its title, where another page was."""
+    if new.title == old.title:
+        return None
+    found = _headed_as(new.title) - _headed_as(old.title) - {"missing"}
+    return min(found) if found and new.share_in(old) < 0.5 else None
+
+
+def _headed_as(title: str) -> set[str]:
+    parts = TITLE_PARTS.split(title.lower().replace("’", "'"))
+    return {name for name, (heading, _) in PATTERNS.items() if any(map(heading.fullmatch, parts))}
 
 
 def gist_of(notice: Text) -> list[str]:

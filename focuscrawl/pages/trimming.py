@@ -27,6 +27,12 @@ _PAGER = re.compile(
     r"(?:[\W\d第共页頁]|[上下]一|首|尾|末|next|prev(?:ious)?|pages?|of|first|last){6,80}+",
     re.IGNORECASE,
 )
+# It differs at each visit, and would make a new version each time.
+_COUNTER = re.compile(
+    r"\W*(?:(?:(?:阅读|浏览|点击|访问)(?:次?数|量)?|views|hits)\W*\d[\d,]*\s?次?"
+    r"|\d[\d,]*\s?(?:views|次(?:阅读|浏览)))\W*",
+    re.IGNORECASE,
+)
 _APPEAL = re.compile(
     r"\b(?:subscribe to|sign up (?:for|to)|our newsletter|follow (?:us|him|her|@)|click here"
     r"|on twitter (?:at )?@|all rights reserved|can be reached at|share (?:it|this))"
@@ -97,5 +103,5 @@ def _is_closing(layout: Layout, line: Line, size: int, total: int) -> bool:
     if size > min(400, total / 5) or _is_data(layout, line):
         return False
     return layout.element(line.block) in _HEADINGS or bool(
-        _APPEAL.search(line.text) or _NOTICE.match(line.text)
+        _APPEAL.search(line.text) or _NOTICE.match(line.text) or _COUNTER.fullmatch(line.text)
     )

@@ -5,12 +5,12 @@ from itertools import compress
 from focuscrawl.pages.authors import find_author
 from focuscrawl.pages.language import detect_language
 from focuscrawl.pages.layout import lay_out
-from focuscrawl.pages.limits import MAX_LINKS, MAX_TAGS
+from focuscrawl.pages.limits import FORWARDING_NOTE, MAX_LINKS, MAX_TAGS
 from focuscrawl.pages.links import find_links
 from focuscrawl.pages.maintext import find_main_text
 from focuscrawl.pages.media import find_media
 from focuscrawl.pages.metadata import read_metadata
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.model import Link, Media, Page
 from focuscrawl.pages.obstacles import find_obstacle
 from focuscrawl.pages.parsing import parse
 from focuscrawl.pages.parts import find_part
@@ -19,8 +19,6 @@ from focuscrawl.pages.redirects import Redirect, find_redirects
 from focuscrawl.pages.relations import page_resolver, read_relations
 from focuscrawl.pages.shells import is_shell
 from focuscrawl.pages.urls import Resolver, normalize, url_key
-
-_FORWARDING_NOTE = 250  # bytes of text on a page that is only a redirect
 
 
 def read_html(source: str, url: str, encoding: str) -> Page:
@@ -44,6 +42,8 @@ def read_html(source: str, url: str, encoding: str) -> Page:
     published = find_published(markup, layout, about, places)
     obstacle = find_obstacle(layout, about, region, dated=published is not None)
     moved_to = None if obstacle else _moved_to(redirects, text, itself, resolver)
+    media = find_media(layout, main.span, links, resolver)
+    links += _embedded_documents(media, links)
     cut = None
     if not markup.complete:
         cut = f"more than {MAX_TAGS:,} tags, or markup that swells when parsed"
@@ -63,7 +63,7 @@ def read_html(source: str, url: str, encoding: str) -> Page:
         listings=listings,
         author=find_author(markup, layout, about, places.top + places.bottom),
         canonical=canonical,
-        media=find_media(layout, main.span, links, resolver),
+        media=media,
         part=part,
         next_part=next_part,
         obstacle=obstacle,
@@ -72,11 +72,18 @@ def read_html(source: str, url: str, encoding: str) -> Page:
     )
 
 
+def _embedded_documents(media: tuple[Media, ...], links: list[Link]) -> list[Link]:
+    """A PDF in `embed` or `object` is often all that its page has to say."""
+    files = [each for each in media if each.url.lower().endswith(".pdf")]
+    linked = {link.url for link in links} if files else ()
+    return [Link(url, caption, caption, True) for url, _, caption in files if url not in linked]
+
+
 def _moved_to(
     redirects: list[Redirect], text: str, itself: str | None, resolver: Resolver
 ) -> str | None:
     href = next((redirect.href for redirect in redirects if redirect.certain), None)
-    if href is None or len(text.encode()) > _FORWARDING_NOTE:
+    if href is None or len(text.encode()) > FORWARDING_NOTE:
         return None
     target = resolver.resolve(href)
     return None if target and itself and url_key(target) == url_key(itself) else target

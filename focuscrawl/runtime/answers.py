@@ -1,6 +1,7 @@
 """What a response or an exception means for its lease, when it is not a page."""
 
 import logging
+import re
 
 from scrapy import exceptions
 from scrapy.http import Response
@@ -14,6 +15,9 @@ from focuscrawl.pages.urls import normalize, url_key
 logger = logging.getLogger(__name__)
 
 _LONGEST_TAG = 200
+_REFRESH = re.compile(
+    r"""\s*[12]?\d(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE
+)
 _ANSWERS = {404: Answer.MISSING, 410: Answer.GONE}
 _KINDS = (
     (exceptions.IgnoreRequest, Kind.REFUSED),
@@ -44,6 +48,8 @@ def header(response: Response, name: str) -> str:
 
 def memo_of(response: Response) -> str | None:
     """Return what the next visit needs to ask whether the page has changed."""
+    if "dataloss" in response.flags:  # a 304 would hide the rest of it for ever
+        return None
     values = [" ".join(header(response, name).split()) for name in ("ETag", "Last-Modified")]
     return (
         "\n".join(value if len(value) < _LONGEST_TAG else "" for value in values).rstrip() or None
@@ -60,7 +66,7 @@ def conditions_of(lease: Lease) -> dict[str, bytes]:
 def redirect_target(response: Response) -> str | None:
     """Return where a redirect leads, or None if it is none or leads outside http(s)."""
     location = response.headers.get("Location")
-    if response.status not in (301, 302, 303, 307, 308) or not location:
+    if response.status not in (300, 301, 302, 303, 307, 308) or not location:
         return None
     try:
         href = location.decode()
@@ -69,6 +75,12 @@ def redirect_target(response: Response) -> str | None:
     target = normalize(href, response.url)
     route = route_of(response.url)  # the server has not seen it, and a browser carries it over
     return target and target + (route and (route_of(href) or route))
+
+
+def refresh_target(response: Response) -> str | None:
+    """Return where a Refresh header sends a browser within half a minute."""
+    found = _REFRESH.match((response.headers.get("Refresh") or b"").decode(errors="replace"))
+    return normalize(found[1], response.url) if found else None
 
 
 def outcome_of_status(lease: Lease, response: Response, retries: int) -> Outcome | None:

@@ -14,9 +14,10 @@ from focuscrawl.links.order import SEED_PRIORITY, is_scored, priority_at
 from focuscrawl.links.strategy import RankedLink, rank_links
 from focuscrawl.net.pace import ROUNDS, SET_ASIDE
 from focuscrawl.pages.directives import robots_directives
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.limits import FORWARDING_NOTE
+from focuscrawl.pages.model import CUT_SHORT, SAYS_MISSING, Page
 from focuscrawl.pages.urls import host_of, url_key
-from focuscrawl.runtime.answers import memo_of, moved
+from focuscrawl.runtime.answers import memo_of, moved, refresh_target
 from focuscrawl.sites.harvest import DATA, Harvest
 from focuscrawl.topics.relevance import Reading
 
@@ -42,11 +43,14 @@ def outcome_if_no_page(
 ) -> Outcome | None:
     """Return the outcome of a listing, or of an error or a redirect that came with status 200."""
     if page.kind in ("sitemap", "feed"):
+        page = replace(page, cut=CUT_SHORT) if "dataloss" in response.flags else page
         return _listing(lease, page, reading, plan, memo_of(response))
-    if page.moved_to and url_key(page.moved_to) != url_key(lease.url):
-        return moved(lease, page.moved_to, f"the page sends its reader to {page.moved_to}")
+    is_note = len(page.text.encode()) <= FORWARDING_NOTE and not page.obstacle
+    target = page.moved_to or (refresh_target(response) if is_note else None)
+    if target and url_key(target) != url_key(lease.url):
+        return moved(lease, target, f"the page sends its reader to {target}")
     if page.obstacle == "missing":
-        return Outcome(State.FAILED, "a page that says it is missing", answer=Answer.MISSING)
+        return Outcome(State.FAILED, SAYS_MISSING, answer=Answer.MISSING)
     if page.obstacle in ("maintenance", "challenge"):
         state = State.WAITING if lease.attempts + 1 < ROUNDS else State.FAILED
         due_in = SET_ASIDE if state is State.WAITING else None

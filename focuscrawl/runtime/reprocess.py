@@ -8,7 +8,6 @@ from datetime import datetime
 
 from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.ledger import Ledger
-from focuscrawl.pages.model import CUT_SHORT
 from focuscrawl.runtime.analyst import Analyst, Brief, Task
 from focuscrawl.runtime.readiness import check_readiness
 from focuscrawl.store.pages import GONE, Stored, page_by_id, pages_after
@@ -56,7 +55,8 @@ def _read_again(ledger: Ledger, analyst: Analyst, stored: Stored) -> str:
         return "unreadable"
     query = "SELECT fetched_at, json_extract(facts, '$.cut') FROM pages WHERE id = ?"
     when, cut = ledger.db.execute(query, (stored.id,)).fetchone()
-    page = replace(result.page, cut=cut) if cut == CUT_SHORT else result.page
+    stands = cut and ledger.archive.is_partial(stored.place)
+    page = replace(result.page, cut=cut) if stands else result.page
     # Whether it is a part is found anew. Other reasons may have come from a header or a pipeline.
     dropped = None if (stored.dropped or "").startswith(A_PART) else stored.dropped
     record = PageRecord(page, datetime.fromisoformat(when), result.reading, dropped=dropped)

@@ -62,7 +62,8 @@ def _figures(status: Status) -> list[str]:
     if status.visits is not None:
         found = ", ".join(f"{count:,} {what}" for what, count in sorted(status.visits.items()))
         due = f" The next visit is due at {status.next_visit_at}." * bool(status.next_visit_at)
-        lines.append(f"  This recrawl: {found or 'no visit'}.{due}")
+        nothing = "no visit yet" if status.state in ("running", "paused") else "no visit"
+        lines.append(f"  This recrawl: {found or nothing}.{due}")
     if len(status.topics) > 1:
         lines += [f"    {name}: {kept:,}" for name, kept in status.topics.items()]
     if status.records:

@@ -26,7 +26,7 @@ from focuscrawl.store.pages import (
     stamp,
 )
 from focuscrawl.store.records import PageRecord, is_kept
-from focuscrawl.store.trail import Step, step_to
+from focuscrawl.store.trail import Step, end_of, parent_page, step_to
 from focuscrawl.topics.model import Verdict
 
 _NEXT_CURSOR = "(SELECT coalesce(max(cursor), 0) + 1 FROM pages)"
@@ -43,8 +43,9 @@ def save_page(
     """Store a page and return its id. Only a new download of it makes a new version."""
     page, key = record.page, url_key(record.page.url)
     step = step_to(db, key) or Step(page.url, None, 0)
-    parent = step_to(db, step.parent) if step.parent and page.kind != "html" else None
+    parent = parent_page(db, key) if page.kind != "html" else None
     has_text = record.kept or bool(earlier and earlier.has_text)
+    origin = {"parent": parent, "cut": page.cut}  # its body cannot tell these again
     content = {
         "url": page.url,
         **_verdict_columns(record.verdicts),
@@ -56,9 +57,9 @@ def save_page(
         "published": page.published,
         "content_hash": hash_of(page.text),
         "title": page.title,
-        "facts": facts_of(page, parent=parent and parent.url, parts=record.parts)
+        "facts": facts_of(page, parts=record.parts, **origin)
         if has_text
-        else "{}",
+        else facts_of(None, **origin),
         "text": page.text if has_text else None,
     }
     if earlier is None:
@@ -108,7 +109,7 @@ def change_verdicts(
     columns = _verdict_columns(verdicts)
     if restored is not None:
         columns |= {"text": restored.text, "content_hash": hash_of(restored.text)}
-        columns["facts"] = facts_of(restored)
+        columns["facts"] = facts_of(restored, **_facts(db, old))
     _update(db, old.id, columns)
     kept = is_kept(verdicts, old.dropped) and (old.has_text or restored is not None)
     _settle(db, old, kept, rewritten=restored is not None)
@@ -133,9 +134,8 @@ def extend_page(
     kept, rewritten = is_kept(verdicts, old.dropped), hash_of(text) != old.content_hash
     if rewritten and is_version:
         _keep_version(db, old)
-    (earlier,) = db.execute("SELECT facts FROM pages WHERE id = ?", (old.id,)).fetchone()
     columns = _verdict_columns(verdicts) | {"content_hash": hash_of(text)}
-    columns["facts"] = facts_of(None, **{**json.loads(earlier), **facts})
+    columns["facts"] = facts_of(None, **{**_facts(db, old), **facts})
     _update(db, old.id, columns | ({"text": text} if kept or old.has_text else {}))
     _settle(db, old, kept, rewritten, is_news=is_version)
 
@@ -146,6 +146,16 @@ def choose_originals(db: sqlite3.Connection) -> None:
         copy = page_by_id(db, page_id)
         if copy.original is not None:
             _attach(db, copy, page_by_id(db, copy.original))
+
+
+def _facts(db: sqlite3.Connection, page: Stored) -> dict[str, object]:
+    (facts,) = db.execute("SELECT facts FROM pages WHERE id = ?", (page.id,)).fetchone()
+    return dict(json.loads(facts))
+
+
+def touch(db: sqlite3.Connection, page_id: int | None) -> None:
+    """Say that a kept page's row has changed through another table."""
+    db.execute(f"UPDATE pages SET cursor = {_NEXT_CURSOR} WHERE id = ? AND kept", (page_id,))
 
 
 def _keep_version(db: sqlite3.Connection, old: Stored) -> None:
@@ -173,6 +183,9 @@ def _settle(
         duplicates.note_original(db, old.id, text)
     for copy in copies:  # each finds its original anew, or becomes one
         _settle(db, page_by_id(db, copy.id), kept=True, rewritten=True, is_news=False)
+        copy = page_by_id(db, copy.id)
+        if copy.original is None and url_key(end_of(db, copy.url)) == url_key(old.url):
+            drop_page(db, copy, f"it has moved to {old.url}")  # its text is only an older one
 
 
 def _attach(db: sqlite3.Connection, copy: Stored, original: Stored) -> None:
@@ -213,8 +226,8 @@ def _stand(
         (kept, original, kept and original is None, status, old.id),
     )
     if original != old.original:  # their lists of duplicates have changed
-        moved = f"UPDATE pages SET cursor = {_NEXT_CURSOR} WHERE id = ? AND kept"
-        db.executemany(moved, [(old.original,), (original,)])
+        touch(db, old.original)
+        touch(db, original)
 
 
 def _counted_in(page: Stored) -> set[str]:

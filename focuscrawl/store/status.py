@@ -112,7 +112,7 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
         ],
         traps=[name for (name,) in db.execute(_TRAPS)],
         mirrors=dict(db.execute(_MIRRORS)),
-        visits=run.get("found"),
+        visits=run.get("found") and {what: n for what, n in run["found"].items() if n},
         next_visit_at=_iso(None if due is None else due if due > 0 else time.time()),
         started_at=_iso(run.get("started")),
         stopped_at=_iso(run.get("stopped")),

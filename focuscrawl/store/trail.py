@@ -51,6 +51,16 @@ def final_url(db: sqlite3.Connection, url: str) -> str:
     return url
 
 
+def end_of(db: sqlite3.Connection, url: str) -> str:
+    """The same, but also past the pages that a URL gave before it began to redirect."""
+    for _ in range(MAX_REDIRECTS + 1):
+        row = db.execute("SELECT target FROM redirects WHERE key = ?", (url_key(url),)).fetchone()
+        if row is None:
+            break
+        url = row[0]
+    return url
+
+
 def step_to(db: sqlite3.Connection, key: bytes) -> Step | None:
     # The frontier comes last, since a row that it has made anew from the filter has no parent.
     for table in ("pages", "redirects", "urls"):
@@ -58,6 +68,21 @@ def step_to(db: sqlite3.Connection, key: bytes) -> Step | None:
         if row := db.execute(query, (key,)).fetchone():
             return Step(*row)
     return None
+
+
+def parent_page(db: sqlite3.Connection, key: bytes) -> str | None:
+    """Return the page that links to a file or embeds it, past any redirects."""
+    owner = "SELECT url FROM attachments JOIN pages ON pages.id = page WHERE attachments.key = ?"
+    for _ in range(MAX_REDIRECTS + 1):
+        step = step_to(db, key)
+        parent = step_to(db, step.parent) if step and step.parent else None
+        if step is None or parent is None:
+            break
+        if url_key(end_of(db, parent.url)) != url_key(end_of(db, step.url)):
+            return parent.url
+        key = url_key(parent.url)
+    row = db.execute(owner, (key,)).fetchone()
+    return None if row is None else str(row[0])
 
 
 def depth_of(db: sqlite3.Connection, url: str) -> int:

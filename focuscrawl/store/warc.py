@@ -25,6 +25,7 @@ from focuscrawl.errors import CrawlError
 from focuscrawl.store.records import Capture
 
 FILE_SIZE = 10**9  # the size at which a new file is begun, as the standard suggests
+RENDERED = "X-Focuscrawl-Rendered"
 _NAME = re.compile(r"pages-(\d+)\.warc\.gz")
 _STALE_HEADERS = (b"content-length", b"transfer-encoding")
 _GZIP_LEVEL = 3
@@ -58,6 +59,13 @@ class Archive:
     def read(self, place: tuple[str, int]) -> tuple[bytes, str]:
         self.sync()
         return read_response(self._folder / place[0], place[1])
+
+    def is_partial(self, place: tuple[str, int]) -> bool:
+        """Whether a record may lack what its body cannot show: it broke off, or was rendered."""
+        with (self._folder / place[0]).open("rb") as file:
+            file.seek(place[1])
+            record = next(ArchiveIterator(file, max_header_len=2**20))
+            return "WARC-Truncated" in record.headers or RENDERED in (record.http_headers or ())
 
     def append(
         self, capture: Capture, fetched_at: datetime, parent: str | None = None

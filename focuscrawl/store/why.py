@@ -48,6 +48,8 @@ def story_of(db: sqlite3.Connection, url: str) -> Story:
     story = _own_story(db, url)
     if story.state == "redirected" and (target := final_url(db, url)) != url:
         story.leads_to = _own_story(db, target)
+    if story.state == "redirected" and (story.leads_to or story).state == "redirected":
+        story.rule, story.leads_to = f"{story.rule}, and on in a circle", None
     if story.state == "unknown":
         story.similar = next((u for u in _spellings(url) if step_to(db, url_key(u))), None)
     return story

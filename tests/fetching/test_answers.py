@@ -45,6 +45,7 @@ def test_what_a_browser_would_show_is_kept(serve, product):
         ),
         "more than announced": answer(LENGTH, body=BODY + b"<!-- cached -->"),
         "less than announced": answer(b"Content-Length: 9999"),
+        "a charset for a coding": answer(b"Content-Encoding: utf-8"),
         "no last chunk": answer(b"Transfer-Encoding: chunked", body=CHUNKS),
         "early hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + answer(LENGTH),
         "gzip cut short": answer(b"Content-Encoding: gzip", body=packed[: len(packed) // 2]),

@@ -102,9 +102,10 @@ def test_attachments_are_archived_with_their_page_and_spend_no_budget(product, s
     )
     product.crawl("--seeds", site.url(), "--attachments", "files", "--max-pages", 1)
     assert sorted(site.pages) == ["/", "/rules.pdf", "/x.zip"]
+    before = by_path(site, product.export())
+    assert before["/rules.pdf"]["parent"] == site.url()
     product.crawl("--attachments", "all")
-    rows = by_path(site, product.export())
-    assert rows["/rules.pdf"]["parent"] == site.url()
+    rows = by_path(site, product.export("--since", max(row["cursor"] for row in before.values())))
     archived = {}
     for each in rows["/"]["media"]:
         name, _, offset = each["archived"].partition("#")
@@ -129,6 +130,24 @@ def test_reprocess_judges_the_archive_by_a_new_topic_with_no_request(product, se
     rows = by_path(site, product.export("--since", before["cursor"]))
     assert {path: row["status"] for path, row in rows.items()} == {"/a": "unkept", "/b": "new"}
     assert (rows["/b"]["version"], len(site.hits)) == (1, asked)
+
+
+def test_what_was_cut_short_says_so_until_a_recrawl_has_fetched_it_whole(product, serve):
+    def cut_short(reply):
+        tag, size = zlib.crc32(reply.body.encode()), len(reply.body)
+        head = f'HTTP/1.1 200 OK\r\nETag: "{tag}"\r\nContent-Length: {size}\r\n\r\n'
+        return Reply(raw=lambda socket: socket.sendall((head + reply.body[: size // 2]).encode()))
+
+    whole = {"/a": story("a", more=words("comet")), "/map.xml": sitemap("/a", "/b", "/c")}
+    site = serve({path: cut_short(reply) for path, reply in whole.items()})
+    site.routes["/c"] = story("c")
+    seeds = f"{site.url('/a')},{site.url('/map.xml')}"
+    product.crawl("--seeds", seeds, "--retries", 0, "--keywords", "yeast", "--archive", "all")
+    product.run("reprocess", product.out, "--keywords", "none")
+    assert [row["cut"] for row in product.export()] == ["its download was cut short"]
+    site.routes |= {path: conditional(reply) for path, reply in whole.items()}
+    product.run("recrawl", product.out, "--all")
+    assert [row["cut"] for row in product.export()] == [None, None]
 
 
 def test_a_scrapy_feed_gets_joined_articles_whole_and_unfinished_ones_as_they_stand(product, serve):

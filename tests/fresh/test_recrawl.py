@@ -104,6 +104,11 @@ STAND_INS = {
     "a login": page("Please log in to view this page.", title="Log in"),
     "other words": page("Our hamsters need a rest. Do drop by later!", title="Zzz"),
     "a long apology": page(words("sorry", 6), title="A word from us"),
+    "a very long apology": page(words("sorry", 40), title="A word from us"),
+    "a redirect to a notice": lambda url: (
+        STAND_INS["maintenance"] if url == "/down" else redirect("/down")
+    ),
+    "a redirect to a login": lambda url: STAND_INS["a login"] if url == "/in" else redirect("/in"),
     "a number each time": lambda url: page(f"Hold on. Case {next(RAYS):x}", title="Gate"),
     "an empty page": Reply("<html><body></body></html>"),
 }
@@ -119,6 +124,66 @@ def test_a_stand_in_replaces_no_good_version(site, name):
     site.routes = good | {"/a": story("/a", more=" Amended.")}
     assert site.recrawl(days=2) == {"/a": "changed"}
     assert site.status.blocked_hosts == []
+
+
+def test_a_long_notice_at_one_url_is_known_by_its_title(site):
+    site.routes["/a"] = page(words("sorry", 80), title="Scheduled maintenance | Site")
+    assert site.recrawl(days=1) == site.recrawl(days=1) == {}
+    assert site.status.visits["blocked"] == 1
+
+
+def test_a_notice_in_the_place_of_a_feed_is_no_page(web):
+    web.routes = {"/rss": feed(("/a", "A")), "*": story}
+    web.crawl("/rss").routes["/rss"] = STAND_INS["other words"]
+    assert (web.recrawl(days=1), len(web.status.blocked_hosts)) == ({}, 1)
+    web.routes["/rss"] = feed(("/b", "B"))
+    assert (web.recrawl(days=1), web.status.blocked_hosts) == ({"/b": "new"}, [])
+
+
+def test_a_page_that_redirects_to_a_404_twice_in_a_row_is_gone(site):
+    for reply in (redirect("/404.html"), story("/a"), redirect("/404.html")):
+        site.routes["/a"] = reply
+        assert site.recrawl(recrawl="all") == {}
+    assert site.recrawl(recrawl="all") == {"/a": "gone"}
+
+
+def test_an_old_address_does_not_come_back_when_the_new_one_changes(site):
+    site.routes |= {"/a": redirect("/new/a", 301), "/new/a": story("/a")}
+    site.recrawl(days=1)
+    site.routes["/new/a"] = story("rewritten")
+    site.recrawl(recrawl="all")
+    assert set(site.rows(copies=True)) == {"/", "/b", "/c", "/new/a"}
+
+
+def test_a_new_link_that_is_missing_gets_one_more_look(site):
+    site.routes["/"] = story("home", [*PAGES, "/early", "/dead"])
+    assert site.recrawl(days=1) == {}
+    site.routes["/early"] = story("early")
+    assert site.recrawl(days=1) == {"/early": "new"}
+    site.recrawl(recrawl="all")
+    assert "/dead" not in site.asked
+
+
+def test_a_recrawl_takes_over_what_the_crawl_could_not_get(web):
+    web.routes = {
+        "/": story("home", PAGES),
+        "/a": STAND_INS["maintenance"],
+        "/b": Reply(status=403),
+    }
+    web.crawl("/ /seed").routes = {"/": web.routes["/"], "*": story}
+    assert (web.recrawl(), web.status.blocked_hosts) == ({"/a": "new"}, [])
+    assert web.recrawl(recrawl="all") == {"/b": "new", "/seed": "new"}
+
+
+def test_status_counts_the_visits_of_a_recrawl_that_is_running(site):
+    site.now += DAY
+    assert site.open(recrawl="due").run(most=2).status.visits == {"unchanged": 2}
+
+
+def test_a_view_counter_is_no_change(web):
+    views = itertools.count(7)
+    web.routes = {"/": lambda url: story("a", more=f"</p><p>阅读 {next(views)} 次")}
+    assert web.crawl().recrawl(days=1) == {}
 
 
 def test_a_rewritten_page_is_believed_in_the_same_run(site):
