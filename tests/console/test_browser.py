@@ -58,9 +58,11 @@ def test_from_keywords_to_records(tab, console):
     click_in_page(tab, "Lyrids")
     click_in_page(tab, "18")
     tab.locator(".studio th", has_text="meteors_an_hour").wait_for()
+    tab.get_by_label("Name of the field").last.fill("rate")
+    tab.locator(".studio th", has_text="rate").wait_for()
     assert tab.frame_locator("iframe").locator("tr[data-row]").count() == 7
     rows = list(csv.reader(io.StringIO(downloaded(tab, "Download CSV"))))
-    assert (len(rows), rows[0], rows[-1]) == (8, ["shower", "meteors_an_hour"], ["Geminids", "150"])
+    assert (len(rows), rows[0], rows[-1]) == (8, ["shower", "rate"], ["Geminids", "150"])
 
     tab.get_by_label("Name", exact=True).fill("showers")
     tab.get_by_role("button", name="Save").click()
@@ -71,7 +73,7 @@ def test_from_keywords_to_records(tab, console):
     tab.get_by_role("link", name="Records").click()
     tab.get_by_role("heading", name="7 records").wait_for()
     records = list(map(json.loads, downloaded(tab, "JSON Lines").splitlines()))
-    assert {r["shower"]: r["meteors_an_hour"] for r in records}["Perseids"] == 100
+    assert {r["shower"]: r["rate"] for r in records}["Perseids"] == 100
 
 
 def test_a_crawled_page_runs_nothing_and_loads_nothing(tab, console, serve):

@@ -54,7 +54,7 @@ async function bench({ page, fields }) {
   const frame = pageFrame(await ticketed(["studio", page.id]), t("The page, in a sandbox"), pick);
   const name = h("input", { required: true, maxlength: 60, value: new URL(page.url).hostname.replace(/^www\.|[^\w.-]/g, "") });
   const samples = () => fields.flatMap((one) => one.samples.map((sample) => ({ ...sample, field: one.name })));
-  let [teaching, turn] = [null, 0];
+  let [teaching, turn, typing] = [null, 0, 0];
 
   function unused(wanted, own) {
     const isFree = (text) => !fields.some((one) => one !== own && one.name === text);
@@ -79,12 +79,15 @@ async function bench({ page, fields }) {
 
   function fieldRow(one, place) {
     const hasLink = samples().some((sample) => sample.element === one.link && sample.attribute);
-    const onchange = (event) => {
-      event.target.value = one.name = unused(event.target.value.trim() || one.name, one);
-      learn(false);
+    // Not on leaving the input: the button that is being pressed then would be drawn anew.
+    const oninput = (event) => {
+      one.name = unused(event.target.value.trim() || one.name, one);
+      clearTimeout(typing);
+      typing = setTimeout(() => learn(false), 200);
     };
+    const onchange = (event) => (event.target.value = one.name);
     return h("div.made", { "--hue": hueOf(place) },
-      h("input.small", { value: one.name, "aria-label": t("Name of the field"), onchange }),
+      h("input.small", { value: one.name, "aria-label": t("Name of the field"), oninput, onchange }),
       h("button.quiet.small", { "aria-label": t("Remove"), title: t("Remove"), onclick() {
         teaching = null;
         fields.splice(place, 1);
@@ -129,11 +132,11 @@ async function bench({ page, fields }) {
   }
 
   function saveCard(trial) {
-    const note = h("div");
+    const [note, rule] = [h("div"), h("pre", trial.site_file)];
     async function save(replace) {
       const site = name.value.trim();
       try {
-        await post(["sites"], { name: site, page: page.id, samples: samples(), replace });
+        put(rule, (await post(["sites"], { name: site, page: page.id, samples: samples(), replace })).site_file);
         put(note, h("div.stack", h("p.good", t("Saved as {file}", { file: `site-files/${site}.toml` })), savedActions(site)));
       } catch (error) {
         put(note, h("div.stack", problem(error), error.status === 409 && button(t("Replace it"), () => save(true))));
@@ -143,7 +146,7 @@ async function bench({ page, fields }) {
       h("form.inline", { onsubmit: action(() => save(false)) }, field(t("Name"), name), h("button.primary", t("Save"))),
       trial.has_next_page && h("small.dim", t("It also follows the link to the next page.")),
       note,
-      h("details", h("summary", t("Show the rule")), h("pre", trial.site_file))));
+      h("details", h("summary", t("Show the rule")), rule)));
   }
 
   const typed = h("input.small", { required: true, placeholder: t("Or type a value"), "aria-label": t("Or type a value") });
