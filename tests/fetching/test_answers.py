@@ -46,6 +46,7 @@ def test_what_a_browser_would_show_is_kept(serve, product):
         "more than announced": answer(LENGTH, body=BODY + b"<!-- cached -->"),
         "less than announced": answer(b"Content-Length: 9999"),
         "a charset for a coding": answer(b"Content-Encoding: utf-8"),
+        "gzip in name only": answer(b"Content-Encoding: gzip"),
         "no last chunk": answer(b"Transfer-Encoding: chunked", body=CHUNKS),
         "early hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + answer(LENGTH),
         "gzip cut short": answer(b"Content-Encoding: gzip", body=packed[: len(packed) // 2]),
@@ -86,8 +87,8 @@ def test_a_hopeless_answer_ends_with_its_reason(serve, product):
         "half a head": (raw(b"HTTP/1.1 200 OK\r\nCont"), ["the server closed the connection"]),
         "no body": (raw(answer(LENGTH, body=b"")), ["the body was cut short"]),
         "false gzip": (
-            raw(answer(b"Content-Encoding: gzip")),
-            ["BadGzipFile: Not a gzipped file (b'<!')"],
+            raw(answer(b"Content-Encoding: gzip", body=b"neither packed nor a page")),
+            ["BadGzipFile: Not a gzipped file (b'ne')"],
         ),
         "a huge 503": (raw(answer(b"Content-Length: 99999999", status=b"503 No")), ["HTTP 503"]),
         "silence": (page(wait=30), ["timed out after 3 s"]),
