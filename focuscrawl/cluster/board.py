@@ -51,7 +51,9 @@ class Board:
 
     def take_warnings(self) -> list[str]:
         with self._client.pipeline() as pipeline:  # LPOP with a count would need Redis 6.2
-            lines, _ = pipeline.lrange(self._warnings, 0, -1).unlink(self._warnings).execute()
+            pipeline.lrange(self._warnings, 0, -1)
+            pipeline.unlink(self._warnings)
+            lines, _ = pipeline.execute()
         return [line.decode(errors="replace") for line in lines]
 
 

@@ -42,6 +42,7 @@ def stored(cluster):
 
 
 def kill_the_control_node(cluster, site, gate):
+    wait_until(lambda: stored(cluster) == BEFORE and not cluster.shared().outlook().backlog)
     cluster.kill(cluster.control)
     gate.open()
     wait_until(lambda: (now := cluster.shared().outlook()).backlog > BACKLOG and not now.leased)
