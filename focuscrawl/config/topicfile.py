@@ -85,7 +85,7 @@ def _weights(file: TomlFile, keywords: Words) -> dict[str, float]:
     table = file.data.get("weights", {})
     if not isinstance(table, dict):
         raise file.error("weights", 'weights: expected a table, such as { "mutex" = 2 }')
-    weights = {}
+    weights: dict[str, float] = {}
     for word, value in table.items():
         is_number = re.fullmatch(r"-?\d+(\.\d+)?", str(value))
         if word in KEYS and not (is_number and word in keywords):

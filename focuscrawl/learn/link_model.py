@@ -175,7 +175,8 @@ class LinkModel:
 
 
 def _chance(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+    chance: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+    return chance
 
 
 def _kin(record: Evidence) -> Slots:

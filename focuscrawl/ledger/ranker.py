@@ -25,6 +25,8 @@ HEAD_QUEUES = 8
 SWEEP = 8
 REASON = "learned"
 _WORTH_WRITING = 0.02  # a smaller relative change of priority is not written
+_LEAST_SIGN = 0.02
+_NO_CLAIM = 1e-6  # among such claims, that of the poorest topic wins
 _SQL_VARIABLES = 900
 
 _QUEUED = f"""SELECT urls.id, urls.url, priority, lane, records, key FROM urls
@@ -114,7 +116,10 @@ class Ranker:
         priorities = np.array([p.model.links.priorities(evidence[:, p.place]) for p in pupils])
         # Measured against each topic's own harvest, or a rich topic would take every URL.
         usual = np.array([[pupil.model.links.mean_worth] for pupil in pupils])
-        owners = (priorities / (usual + 0.3)).argmax(0)
+        # A topic that has had much luck expects some of any URL, but that is no claim to it.
+        signs = (evidence["guess"] + evidence["tunnel"] + evidence["meaning"]).T
+        claims = np.where(signs[[p.place for p in pupils]] > _LEAST_SIGN, priorities, _NO_CLAIM)
+        owners = (claims / (usual + 0.3)).argmax(0)
         chosen = priorities[owners, np.arange(len(urls))]
         scores = []
         for url, owner, priority in zip(urls, owners.tolist(), chosen.tolist(), strict=True):

@@ -63,7 +63,7 @@ class Interpreter:
         return replace(links, meanings=meanings)
 
     def _remember(self, texts: list[str]) -> None:
-        new = []
+        new: list[str] = []
         for text in dict.fromkeys(texts):
             if text in self._anchors:
                 self._anchors.move_to_end(text)

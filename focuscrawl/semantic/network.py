@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ class Network:
         self.width: int = config["hidden_size"]
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config.get("layer_norm_eps", 1e-12)
-        file = safe_open(folder / "model.safetensors", "np")
+        file: Any = safe_open(folder / "model.safetensors", "np")
         # A multilingual model is mostly this table. It stays on disk, shared by all processes.
         self._table = file.get_slice(_WORDS)
         self.words: int = self._table.get_shape()[0]
@@ -63,7 +64,7 @@ class Network:
         return np.split(state, np.cumsum(lengths)[:-1])
 
     def _linear(self, state: Vectors, name: str) -> Vectors:
-        result = state @ self._weights[f"{name}.weight"].T
+        result: Vectors = state @ self._weights[f"{name}.weight"].T
         result += self._weights[f"{name}.bias"]
         return result
 
@@ -116,4 +117,6 @@ def _distance_buckets(length: int) -> NDArray[np.intp]:
     ahead = np.arange(length) - np.arange(length)[:, None]
     distance = np.abs(ahead)
     far = 8 + (2 * np.log2(distance.clip(8) / 8)).astype(np.intp)
-    return np.where(distance < 8, distance, far.clip(max=15)) + 16 * (ahead > 0)
+    buckets: NDArray[np.intp] = np.where(distance < 8, distance, far.clip(max=15))
+    buckets[ahead > 0] += 16
+    return buckets

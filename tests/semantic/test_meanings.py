@@ -122,7 +122,7 @@ import sys
 from focuscrawl.runtime.analyst import Analyst, Brief, Task
 from focuscrawl.topics.model import Topic
 analyst = Analyst(Brief([Topic("sky", ("comet",))], "rjieba", True))
-_, reading = analyst(Task(b"<a href=/a>comet</a>", "http://a.test/", "text/html"))
+reading = analyst(Task(b"<a href=/a>comet</a>", "http://a.test/", "text/html")).reading
 print(reading.links.meanings, {"tokenizers", "huggingface_hub", "safetensors"} & set(sys.modules))
 """
     assert product.finish(product.start("python", "-c", code)).stdout == "{} set()\n"
