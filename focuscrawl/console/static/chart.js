@@ -22,7 +22,7 @@ function clock(seconds, span) {
 export function chart({ label, format, top, kind }, signal) {
   const element = h("div.chart", { "data-kind": kind });
   let points = [];
-  const draw = () => put(element, points.length < 2
+  const draw = () => put(element, points.length === 0
     ? h("p.dim", t("The chart begins with the first pages."))
     : element.clientWidth > 0 && picture(points, element.clientWidth, label, format, top));
   const sizes = new ResizeObserver(draw);
