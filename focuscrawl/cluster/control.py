@@ -76,6 +76,7 @@ class ControlDesk:
 
     def begin(self) -> None:
         self._steward = Steward(self._ledger)  # --max-time counts from here
+        self._ledger.intake.handover.waits = True
         self._ledger.begin(cluster=self._publisher.name)
         connection.warn_of_risks(self.client)
         if not self.plan.seed_hosts:
@@ -98,6 +99,7 @@ class ControlDesk:
             if steward.cut_short or self._exhausted or not leasing:
                 self._wind_down()
         arrivals, self._arrivals = self._arrivals, []
+        arrivals += () if leasing else self._ledger.intake.handover.leftovers()
         outlook = self._ledger.frontier.outlook()
         idle = self._wound_down or self._outage.since is not None
         return Turn(

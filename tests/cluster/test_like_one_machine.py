@@ -77,6 +77,7 @@ def test_sitemaps_redirects_parts_and_attachments(cluster, product, serve):
     site.routes["/robots.txt"] = robots(f"Sitemap: {site.url('/map.xml')}")
     site.routes["/map.xml"] = sitemap([site.url("/listed")])
     flags = ("--topic", "pears.toml", "--attachments", "all", "--archive", "kept", "--per-host", 8)
+    flags += ("-s", 'FEEDS={"feed.jsonl": {"format": "jsonlines"}}')
     cluster.start(*flags, seeds=[site.url()], workers=1)
     assert "rebuilding" not in cluster.finish()[0]
 
@@ -84,6 +85,7 @@ def test_sitemaps_redirects_parts_and_attachments(cluster, product, serve):
     rows = {paths_of([row])[0]: row for row in product.export()}
     assert sorted(rows) == ["/", "/listed", "/moved", "/story.html"]
     assert prose(4) in rows["/story.html"]["text"]
+    assert (product.home / "feed.jsonl").read_text().count(prose(4)) == 1
     no_pages = {"/robots.txt", "/map.xml", "/old"}
     assert archived_paths(product.out) == sorted(site.routes.keys() - no_pages)
     assert query(product.out, "SELECT count(*), count(warc_file) FROM attachments") == [(3, 3)]
