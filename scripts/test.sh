@@ -4,6 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 [ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
 .venv/bin/pip install --quiet -c constraints.txt -e '.[all,test]'
+# The tests start the product some hundreds of times.
+.venv/bin/python -m compileall -q focuscrawl middlewares pipelines spiders
 
 # The tests start Redis and Chromium themselves. Unpacking Debian's packages, instead of
 # installing them, needs no root and starts no service.

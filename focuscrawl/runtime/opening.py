@@ -1,5 +1,6 @@
 """From a spider's arguments and settings to a crawl that is ready to start."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from scrapy.crawler import Crawler
@@ -55,9 +56,8 @@ def open_crawl(crawler: Crawler, given: Given) -> Crawl:
 def _check_folder(crawler: Crawler, folder: Folder, given: Given, fetches: bool) -> None:
     """This comes before the folder is opened, so that a refused option is not saved."""
     options = Options()
-    if folder.has_crawl:
-        with folder.reading() as db:
-            options = saved_options(db)
+    with suppress(CrawlError), folder.reading() as db:  # the ledger makes it, or says what is wrong
+        options = saved_options(db)
     options = replace(options, **given)
     if (
         getattr(crawler.spidercls, "feeds_records", False)

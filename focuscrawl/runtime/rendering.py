@@ -21,6 +21,7 @@ from focuscrawl.pages.model import Page
 from focuscrawl.pages.routes import route_of
 from focuscrawl.runtime.errands import Errands, reply_of
 from focuscrawl.runtime.trips import Trip
+from focuscrawl.store.warc import RENDERED
 
 if TYPE_CHECKING:
     from focuscrawl.browser.chromium import Chromium
@@ -119,7 +120,7 @@ class Renderer:
         headers = response.headers.copy()
         for name in _STALE_HEADERS:
             headers.pop(name, None)
-        headers.update({"Content-Type": _HTML, "X-Focuscrawl-Rendered": "chromium"})
+        headers.update({"Content-Type": _HTML, RENDERED: "chromium"})
         return Shown(response.replace(body=body, headers=headers), moved_to, cut, missed)
 
     def finished(self, page: Page, shown: Shown, has_records: bool) -> Page:

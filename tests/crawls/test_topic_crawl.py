@@ -23,7 +23,9 @@ def magazine(serve):
         {
             "/": page("Welcome to our magazine.", home, "Home"),
             "/trains": page(TRAINS, ["/wagons"], "Trains"),
-            "/wagons": page(TRAINS + "Wagons carry coal.", [], "Wagons"),
+            "/wagons": page(
+                "The locomotive waits while its wagons are filled with coal. " * 4, [], "Wagons"
+            ),
             "/tea": page(TEA, [("/oolong", "Oolong tea")], "Tea"),
             "/oolong": page(OOLONG, [], "Oolong tea"),
             "/zh": page(TEA_ZH, [], "茶葉"),

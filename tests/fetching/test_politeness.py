@@ -94,7 +94,8 @@ def test_a_slow_host_takes_its_places_and_no_more(serve, product):
 
     pages, quick.routes = quick.routes, {"*": hurry}
     slow = serve(fan(20) | {"*": stall})
-    product.crawl("--per-host", 3, "--concurrency", 6, *seeds(slow.url(), quick.url("/0")))
+    flags = ("--per-host", 3, "--concurrency", 6, "--traps", "off")  # the slow pages are all alike
+    product.crawl(*flags, *seeds(slow.url(), quick.url("/0")))
 
     assert (len(quick.pages), len(slow.pages)) == (40, 21)
     assert quick.hits[-1].at < min(hit.ended for hit in slow.hits[2:])

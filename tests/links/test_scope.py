@@ -70,8 +70,8 @@ def test_limits_name_their_rule():
 
 
 def test_only_the_path_marks_a_link_as_a_file():
-    assert Scope().refusal("https://a.org/x/a.PDF", 1) == "a .pdf file, not a page"
-    for url in ("http://a.zip/", "http://a.org/view?file=http://b.org/a.pdf"):
+    assert Scope().refusal("https://a.org/x/a.ZIP", 1) == "a .zip file, not a page"
+    for url in ("http://a.zip/", "http://a.org/view?file=http://b.org/a.zip"):
         assert Scope().refusal(url, 1) is None
 
 
