@@ -3,6 +3,7 @@
 import logging
 import re
 from datetime import date
+from itertools import chain
 from pathlib import Path
 
 from focuscrawl.config import values
@@ -23,7 +24,9 @@ KEYS = (
 )  # fmt: skip
 _CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
 _LANGUAGE = re.compile(r"([a-z]{2})(?:[-_][a-z]+)*")
-_LANGUAGE_NAMES = {"chinese": "zh", "中文": "zh", "cn": "zh", "english": "en", "英文": "en"}
+_LANGUAGE_NAMES = {"chinese": "zh", "中文": "zh", "english": "en", "英文": "en"}
+# The codes of countries, which no page gives as its language.
+_LANGUAGE_NAMES |= {"cn": "zh", "jp": "ja", "us": "en", "gb": "en"}
 
 
 def read_topics(value: str) -> tuple[Topic, ...]:
@@ -41,7 +44,7 @@ def _topic(file: TomlFile) -> Topic:
     examples, example_texts = _examples(file, "examples")
     counter_examples, counter_example_texts = _examples(file, "counter_examples")
     if not (keywords or require or examples or example_texts):
-        example = 'keywords = ["线程", "mutex"]'
+        example = 'keywords = ["绿茶", "green tea"]'
         raise file.error("keywords", f"a topic needs keywords, such as {example}, or examples")
     if both := {word.casefold() for word in keywords} & {word.casefold() for word in exclude}:
         raise file.error("exclude", f"{min(both)!r} is both a keyword and excluded")
@@ -50,7 +53,7 @@ def _topic(file: TomlFile) -> Topic:
     after, before = file.value("published_after", _day), file.value("published_before", _day)
     if after and before and after > before:
         raise file.error("published_before", "published_before lies before published_after")
-    return Topic(
+    topic = Topic(
         name=name,
         keywords=keywords,
         seeds=_seeds(file),
@@ -68,12 +71,28 @@ def _topic(file: TomlFile) -> Topic:
         example_texts=example_texts,
         counter_example_texts=counter_example_texts,
     )
+    if exclude:
+        _check_exclusions(file, topic)
+    return topic
+
+
+def _check_exclusions(file: TomlFile, topic: Topic) -> None:
+    """An excluded word also rules out its other forms, its synonyms, and phrases that hold it."""
+    from focuscrawl.topics.query import Query
+    from focuscrawl.topics.terms import Tokenizer
+
+    tokenizer = Tokenizer(topic.words)
+    query = Query(topic, tokenizer.term_for)
+    for word in dict.fromkeys(chain(topic.keywords, *topic.require)):
+        if excluded := query.excluded_in(tokenizer.terms(word)):
+            problem = f"every page with {word!r} is dropped, since {excluded!r} counts as excluded"
+            logger.warning("%s: %s", file.place("exclude"), problem)
 
 
 def _name(file: TomlFile) -> str:
     name = file.data.get("name")
     if not isinstance(name, str) or not name.strip() or _CONTROL.search(name):
-        raise file.error("name", 'a topic needs a name, such as name = "threads"')
+        raise file.error("name", 'a topic needs a name, such as name = "tea"')
     return name.strip()
 
 
@@ -84,7 +103,7 @@ def _words(file: TomlFile, key: str) -> Words:
 def _weights(file: TomlFile, keywords: Words) -> dict[str, float]:
     table = file.data.get("weights", {})
     if not isinstance(table, dict):
-        raise file.error("weights", 'weights: expected a table, such as { "mutex" = 2 }')
+        raise file.error("weights", 'weights: expected a table, such as { "tea" = 2 }')
     weights: dict[str, float] = {}
     for word, value in table.items():
         is_number = re.fullmatch(r"-?\d+(\.\d+)?", str(value))

@@ -1,7 +1,7 @@
 """A topic as the user wrote it, ready to be matched against texts."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from focuscrawl.topics.background import RAREST, load_idf
@@ -61,10 +61,12 @@ class Query:
         veto = self._outside_limits(language, published)
         return Match(self._topic.edition, self.score(vector), found, veto)
 
+    def excluded_in(self, terms: Container[str]) -> str | None:
+        return next((word for term, word in self._excluded.items() if term in terms), None)
+
     def _wrong_words(self, counts: Mapping[str, int]) -> str | None:
-        for term, word in self._excluded.items():
-            if term in counts:
-                return f"holds the excluded word {word}"
+        if word := self.excluded_in(counts):
+            return f"holds the excluded word {word}"
         for group, terms in self._required:
             if not any(term in counts for term in terms):
                 return f"holds none of the required words {', '.join(group)}"

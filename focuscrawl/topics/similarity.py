@@ -32,7 +32,7 @@ class Anchor:
         self.rarity = max(idf.values(), default=0.0) / RAREST
         rarest = sorted(idf, key=lambda term: (-idf[term], term))[:ANCHOR_WORDS]
         self.slots = [*map(slot, rarest), *[0] * (ANCHOR_WORDS - len(rarest))]
-        # Names of one kind tend to end alike: -saurus, -itis, 病, 站.
+        # Names of one kind tend to end alike: -ology, -itis, 病, 站.
         last = next(reversed(idf), "")
         self.ending = slot(f"-{last[-1:] if HAN_RUN.match(last) else last[-3:]}") if last else 0
 

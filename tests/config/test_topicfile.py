@@ -160,3 +160,23 @@ def test_synonyms_that_touch_no_word_of_the_topic_are_reported(read, caplog):
     read(f'{HEAD}synonyms = [["Mutexes", "lock"],\n["car", "auto"]]')
     assert "t.toml:4: the synonyms car, auto do nothing" in caplog.text
     assert "Mutexes" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "word"),
+    [
+        ('keywords = "comet"\nexclude = "comets"', "comet"),
+        ('keywords = "新能源汽车"\nexclude = "汽车"', "新能源汽车"),
+        ('require = "tax policy"\nexclude = "tax"', "tax policy"),
+        ('keywords = "car"\nexclude = "auto"\nsynonyms = [["car", "auto"]]', "car"),
+        ('keywords = "car"\nexclude = "car review"', None),
+    ],
+)
+def test_a_keyword_that_an_exclusion_rules_out_gets_a_warning(read, caplog, lines, word):
+    read(f'name = "t"\n{lines}')
+    problems = [message.split(": ", 1)[1].partition(",")[0] for message in caplog.messages]
+    assert problems == [f"every page with {word!r} is dropped"] * bool(word)
+
+
+def test_a_countrys_code_stands_for_its_language(read):
+    assert read(f'{HEAD}languages = ["CN", "jp", "us"]').languages == ("zh", "ja", "en")
