@@ -1,5 +1,6 @@
 """The pages of a crawl: each is judged, stored and learnt from in the same transaction."""
 
+import logging
 import sqlite3
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from focuscrawl.frontier.contract import FIRST_LANE, Candidate, Frontier, Outcom
 from focuscrawl.ledger.examples import Examples
 from focuscrawl.ledger.learner import Learner
 from focuscrawl.ledger.ranker import Ranker
-from focuscrawl.ledger.review import Reviewer, ask_for_review
+from focuscrawl.ledger.review import Reviewer, ask_about_label, ask_for_review
 from focuscrawl.links.order import LABELLED_NO, LABELLED_YES, is_scored
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store import pages
@@ -20,6 +21,8 @@ from focuscrawl.store.saving import save_page
 from focuscrawl.store.trail import depth_of, final_url, save_redirect
 from focuscrawl.store.warc import Archive
 from focuscrawl.topics.model import Verdict
+
+logger = logging.getLogger(__name__)
 
 _RESCORED_PER_SLICE = 500
 
@@ -36,7 +39,11 @@ class Collection:
         self.topics = self._examples.with_keywords()
         self.open_lanes = {topic.name for topic in self.topics}
         self.outdated = False  # an example has come in that changes a topic's keywords
-        self.learner = Learner(db, self.topics, options.segmenter, options.model)
+        self._start = options.model or read_meta(db, "start_again")
+        write_meta(db, "start_again", None)
+        self.learner = Learner(db, self.topics, options.segmenter, self._start)
+        if options.model is not None and not self.learner.renewed:
+            logger.warning("--model is not used: it is for topics that are new or edited")
         pupils = list(self.learner.pupils.values())
         self._ranker = Ranker(db, pupils) if options.order == "learned" else None
         self._reviewer = Reviewer(db, self.learner, archive.read, self._fetch_again)
@@ -72,10 +79,10 @@ class Collection:
             self._frontier.rescore(scores)
         if self._unwanted:  # or the new sighting would lift them again
             self._sink([link.url for link in page.links if url_key(link.url) in self._unwanted])
-        for pupil in self.learner.pupils.values():
-            if key in pupil.labels:
-                self.learner.recall_labels(pupil)
-        self.outdated |= self._examples.note_page(page)
+        if labelled := [name for name, pupil in self.learner.pupils.items() if key in pupil.labels]:
+            self._spread(page_id, labelled, is_news=earlier is None)
+        if self._examples.note_page(page):
+            self._outdate()
         self.learner.save_if_due(page_id)
         return record
 
@@ -120,13 +127,19 @@ class Collection:
         target = final_url(self._db, url)
         if evidence and self._ranker:
             self._ranker.hand_on(evidence, target)
-        self.outdated |= self._examples.note_redirect(url, target)
+        if self._examples.note_redirect(url, target):
+            self._outdate()
         for name, pupil in self.learner.pupils.items():
             if key in pupil.labels:
                 # An example's label is not saved, or it would outlast its line in the topic file.
                 if key in load_labels(self._db, name):
                     save_label(self._db, url_key(target), name, pupil.labels[key])
                 self._apply(target, name, pupil.labels[key])
+
+    def _outdate(self) -> None:
+        """New keywords renew a topic's model, which has to start from `--model` once more."""
+        self.outdated = True
+        write_meta(self._db, "start_again", self._start)
 
     def label(self, url: str, name: str, yes: bool) -> Candidate | None:
         """Apply a label. Return a candidate if the URL is wanted and has yet to be fetched."""
@@ -139,7 +152,7 @@ class Collection:
             return None
         if yes:
             depth = depth_of(self._db, url)
-            return Candidate(url, LABELLED_YES, depth, "labelled yes", self._lane(name))
+            return Candidate(url, LABELLED_YES, depth, "labelled yes", self._open_lane(name))
         if url_key(url) in self._unwanted:
             self._sink([url])
         return None
@@ -151,10 +164,16 @@ class Collection:
         page = pages.find_page(self._db, url_key(url))
         if page is not None:
             self._reviewer.review(page, [name])
-            self.learner.recall_labels(pupil)
-            ask_for_review(self._db, [name])
-            self.reviewing = True
+            self._spread(page.id, [name], is_news=True)
         return page is not None
+
+    def _spread(self, page_id: int, names: list[str], is_news: bool) -> None:
+        """Let a page that has a label for these topics pull the pages that are like it."""
+        for name in names:
+            self.learner.recall_labels(self.learner.pupils[name])
+        if is_news:
+            ask_about_label(self._db, page_id, names)
+            self.reviewing = True
 
     def _turned_down(self) -> set[bytes]:
         """The keys of the unfetched URLs that are labelled no for every topic."""
@@ -173,10 +192,13 @@ class Collection:
 
     def _fetch_again(self, url: str, verdicts: dict[str, Verdict]) -> None:
         wanted_by = next((name for name, verdict in verdicts.items() if verdict.kept), FIRST_LANE)
-        # Not in the topic's own lane if that is closed, since the page would wait there for ever.
-        lane = self._lane(wanted_by) if wanted_by in self.open_lanes else FIRST_LANE
+        lane = self._open_lane(wanted_by)
         depth, reason = depth_of(self._db, url), "was dropped, and now qualifies"
         self._frontier.reopen([Candidate(url, LABELLED_YES, depth, reason, lane)])
+
+    def _open_lane(self, topic: str) -> str:
+        """Not the topic's own lane if that is closed, since a URL would wait there for ever."""
+        return self._lane(topic) if topic in self.open_lanes else FIRST_LANE
 
     def _lane(self, topic: str) -> str:
         return topic if is_scored(self.options.order) else FIRST_LANE

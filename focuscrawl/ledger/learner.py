@@ -88,8 +88,6 @@ class Learner:
         for topic in topics:
             place = places.setdefault(topic.name, len(places))
             self.pupils[topic.name] = self._pupil(topic, place, saved.get(topic.name), start)
-        if start is not None and not self.renewed:
-            logger.warning("--model is not used: it is for topics that are new or edited")
         if self.renewed:
             self.save()
 
@@ -113,6 +111,8 @@ class Learner:
             self._catch_up(pupil)
         else:
             self.renewed.append(topic.name)
+            if saved is not None:  # an edit may have been undone before its review was over
+                lessons.forget_lessons(self._db, topic.name, topic.edition)
             if start is not None:
                 pupil.model = _borrowed(Folder(start), topic, alone=len(self._topics) == 1)
             for outline, yes in pupil.examples:
@@ -179,9 +179,11 @@ def _borrowed(folder: Folder, topic: Topic, alone: bool) -> TopicModel:
         (saved,) = models.values()
     if saved is not None:
         return _unpacked(saved, str(folder))
+    has = f"it has {', '.join(models)}" if models else "it has no topic"
+    problem = f"--model {folder}: no model for the topic {topic.name!r}; {has}"
     if alone or not models:
-        has = f"it has {', '.join(models)}" if models else "it has no topic"
-        raise CrawlError(f"--model {folder}: no model for the topic {topic.name!r}; {has}")
+        raise CrawlError(problem)
+    logger.warning("%s", problem)
     return TopicModel()
 
 

@@ -8,7 +8,7 @@ way. So that a label cannot reshuffle the collection, it moves only similar page
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -46,6 +46,14 @@ def ask_for_review(db: sqlite3.Connection, rescore: Iterable[str] = ()) -> None:
         write_meta(db, "review", {"after": 0, "last": last, "rescore": topics})
 
 
+def ask_about_label(db: sqlite3.Connection, page_id: int, topics: Sequence[str]) -> None:
+    """Begin a review that moves the pages like this one, which has a label for these topics."""
+    news = read_meta(db, "new_labels", {})
+    news |= {name: sorted({*news.get(name, ()), page_id}) for name in topics}
+    write_meta(db, "new_labels", news)
+    ask_for_review(db, topics)
+
+
 class Reviewer:
     def __init__(
         self,
@@ -76,12 +84,7 @@ class Reviewer:
         return more
 
     def review(self, page: Stored, rescore: Iterable[str]) -> None:
-        """Judge one page now. If it has a label, the next review is about that label."""
-        news, key = read_meta(self._db, "new_labels", {}), url_key(page.url)
-        for name, pupil in self._learner.pupils.items():
-            if name in rescore and key in pupil.labels:
-                news[name] = sorted({*news.get(name, ()), page.id})
-        write_meta(self._db, "new_labels", news)
+        """Judge one page now."""
         self._judge(page, rescore, {})
 
     def _new_labels(self) -> dict[str, Labelled]:
@@ -147,7 +150,8 @@ class Reviewer:
         reader = self._learner.reader
         text = stored_text(self._db, page) or self._from_archive(page)
         if text is None and studied is not None:
-            return studied, reader.reread(studied.outline, page.published)
+            found = [word for lesson in studied.lessons.values() for word in lesson.match.keywords]
+            return studied, reader.reread(studied.outline, page.published, found)
         reading = reader.read(text or Page(page.url, "", "", None, None, "utf-8", ()), links=False)
         return studied or Studied(reading.outline, {}, b""), reading.matches
 

@@ -68,6 +68,16 @@ def load_outline(db: sqlite3.Connection, page: Stored) -> Studied | None:
     return Studied(outline, taught, evidence)
 
 
+def forget_lessons(db: sqlite3.Connection, topic: str, edition: int) -> None:
+    """Strike what the pages taught to an earlier model of this edition of the topic."""
+    db.execute(
+        """UPDATE outlines SET lessons = json_patch(lessons, json_object(?1, NULL))
+           WHERE EXISTS (SELECT 1 FROM json_each(outlines.lessons)
+                         WHERE key = ?1 AND json_extract(value, '$[0][0]') = ?2)""",
+        (topic, edition),
+    )
+
+
 def save_label(db: sqlite3.Connection, key: bytes, topic: str, yes: bool) -> None:
     db.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", (key, topic, yes))
 

@@ -1,13 +1,17 @@
 """A queued URL's standing, in words: what holds it back, and what its priority is made of."""
 
+import math
 import sqlite3
 import time
 
 import numpy as np
 
+from focuscrawl.frontier.contract import FIRST_LANE
 from focuscrawl.learn.evidence import EVIDENCE
 from focuscrawl.learn.features import FEATURES
 from focuscrawl.learn.topic_model import TopicModel
+from focuscrawl.links.lanes import RECRAWL
+from focuscrawl.links.order import is_scored
 from focuscrawl.pages.urls import origin_of
 from focuscrawl.store.folder import read_meta
 from focuscrawl.store.lessons import load_models
@@ -26,11 +30,14 @@ def held_by(db: sqlite3.Connection, url: str, lane: str) -> str:
     if problem:
         return f"its host is in trouble ({problem})"
     options, spent = saved_options(db), dict(db.execute("SELECT lane, pages FROM lanes"))
-    if options.max_pages is not None and sum(spent.values()) >= options.max_pages:
+    fetched = sum(pages for name, pages in spent.items() if name != RECRAWL)
+    if options.max_pages is not None and fetched >= options.max_pages:
         return f"--max-pages {options.max_pages} is spent"
-    for topic in options.topics:
-        if topic.name == lane and topic.max_pages is not None and spent[lane] >= topic.max_pages:
-            return f"the max_pages of {lane} is spent"
+    is_shared = lane == FIRST_LANE and not is_scored(options.order)
+    payers = [topic for topic in options.topics if is_shared or topic.name == lane]
+    budget = sum(math.inf if topic.max_pages is None else topic.max_pages for topic in payers)
+    if payers and spent.get(lane, 0) >= budget:
+        return f"the max_pages of {', '.join(topic.name for topic in payers)} is spent"
     run = read_meta(db, "run", {})
     exhausted = run.get("exhausted", [])
     # Under bfs and dfs one lane serves all topics, and closes with the last of them.

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -48,8 +48,10 @@ class Reader:
             self._read_links(page, vector) if links else None,
         )
 
-    def reread(self, outline: Outline, published: str | None) -> dict[str, Match]:
-        """Match a page of which only the outline is left."""
+    def reread(
+        self, outline: Outline, published: str | None, found: Iterable[str]
+    ) -> dict[str, Match]:
+        """Match a page of which only the outline is left, and the keywords once `found` in it."""
         idf = load_idf().get
         counts = {
             word: max(1, round((weight / idf(word, RAREST)) ** (1 / TF_POWER)))
@@ -58,6 +60,10 @@ class Reader:
         vector = Vector(counts, PAGE_PADDING)
         if len(counts) == OUTLINE_WORDS:
             vector.length *= _OUTLINE_SHORTFALL
+        # Too high a guess costs a download, and too low a one loses the page.
+        guesses = {term: self._tokenizer.likely_count(term, counts) for term in self._keyword_terms}
+        known = dict.fromkeys(map(self._tokenizer.term_for, found), 1)
+        vector.counts = known | {term: count for term, count in guesses.items() if count} | counts
         return self._matches(vector, outline.language, published)
 
     def _matches(self, vector: Vector, language: str | None, day: str | None) -> dict[str, Match]:

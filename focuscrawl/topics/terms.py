@@ -1,7 +1,7 @@
 """Turn Chinese and English text into the terms that relevance counts."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -89,6 +89,18 @@ class Tokenizer:
     def term_for(self, word: str) -> str:
         """The term that stands for a user word; empty if it has no letter or digit."""
         return " ".join(self._outline(fold_case(word), convert=True).split())
+
+    def likely_count(self, term: str, counts: Mapping[str, int]) -> int:
+        """Guess how often a user word is in a text whose terms were counted without it."""
+        if term in self._han_words:
+            return sum(count for word, count in counts.items() if term in word)
+        parts = (
+            part
+            for piece in term.split()
+            for part in (self._cut(piece, True) if HAN_RUN.match(piece) else [piece])
+            if part not in STOP_WORDS and not part.isdigit() and len(part) > 1
+        )
+        return min((counts.get(part, 0) for part in parts), default=0)
 
     def _add_user_word(self, word: str) -> None:
         term = self.term_for(word)

@@ -153,3 +153,21 @@ def test_no_to_an_original_does_not_bring_out_its_copy(crawl):
     assert crawl.why("/copy").rule == f"it is exported as a copy of {HOME}/sky/7"
     crawl.label("/sky/7", False)
     assert crawl.kept().isdisjoint({"/sky/7", "/copy"})
+
+
+@pytest.mark.parametrize("path", ["/rail/0", "/hidden"])
+def test_yes_does_not_wait_for_a_spent_topic_budget(crawl, path):
+    crawl.routes["/hidden"] = article("film")
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\nmax_pages = 3')).run()
+    crawl.label(path, True)
+    crawl.run()
+    assert crawl.fetched[3:] == [path]
+    assert path in crawl.kept()
+
+
+def test_a_label_that_came_before_its_page_moves_the_stored_pages_too(crawl):
+    crawl.routes["/hidden"] = article("bread", 99)
+    crawl.open(keywords=SKY, archive="all").run()
+    crawl.label("/hidden", True)
+    crawl.run()
+    assert crawl.kept() == paths("sky", 8) | paths("bread", 8) | {"/hidden"}

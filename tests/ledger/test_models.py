@@ -79,3 +79,20 @@ def test_the_strategy_can_change_at_each_resume(crawl):
     crawl.run()
     assert sorted(crawl.fetched) == sorted(crawl.routes)
     assert crawl.kept() == paths("sky", 40)
+
+
+def test_a_saved_model_outlasts_the_coming_of_the_examples(crawl):
+    crawl.open(keywords=SKY, out="first").run()
+    topic = crawl.topic_file('examples = ["HOME/sky/1", "HOME/sky/2"]')
+    crawl.open(topic=topic, model=crawl.home / "first").run()
+    assert crawl.model("sky").pages.pages == 25 + 25
+    crawl.edit(topic=crawl.topic_file(f'keywords = "{SKY}"'))
+    assert crawl.model("sky").pages.pages == 25
+
+
+def test_a_topic_that_finds_no_saved_model_is_named(crawl, caplog):
+    crawl.open(keywords=SKY, out="first").run(1)
+    topics = [crawl.topic_file(f'keywords = "{SKY}"', name) for name in ("topic", "stars")]
+    crawl.open(topic=topics, model=crawl.home / "first")
+    assert "no model for the topic 'stars'; it has topic" in caplog.text
+    assert crawl.model().pages.pages == 1

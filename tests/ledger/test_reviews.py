@@ -99,3 +99,35 @@ def test_a_rejected_edit_changes_nothing(crawl):
     assert inbox.was_rejected(command)
     assert (ledger.plan, crawl.status.options) == (plan, options)
     assert (crawl.kept(), len(crawl.fetched)) == (paths("sky", 8), 25)
+
+
+def test_an_edit_that_is_undone_before_its_review_loses_no_lesson(crawl):
+    crawl.open(keywords=SKY).run()
+    crawl.open(keywords=BREAD)
+    crawl.open(keywords=SKY).run()
+    assert crawl.model().pages.pages == 25
+    assert crawl.kept() == paths("sky", 8)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "sentence"),
+    [
+        ("state of the railway", "We report on the state of the railway. "),
+        ("锁", "如何避免死锁。"),
+        ("高铁票价", "高铁票价上涨了。"),
+    ],
+)
+def test_a_new_keyword_finds_a_page_of_which_only_the_outline_is_left(crawl, keyword, sentence):
+    crawl.routes["/rail/7"] = page(sentence * 30)
+    crawl.open(keywords=SKY, archive="kept").run()
+    crawl.open(keywords=keyword).run()
+    assert crawl.kept() == {"/rail/7"}
+
+
+def test_a_required_word_is_remembered_though_the_outline_lacks_it(crawl):
+    filler = " ".join(f"zork{a}{b}" for a in "bcdfghjklmnp" for b in "bcdfghjklmnp")
+    crawl.routes["/rail/7"] = page(f"{prose('film') * 3} {filler} It is new.")
+    topic = 'require = "new"\nkeywords = "{}"'
+    crawl.open(topic=crawl.topic_file(topic.format(SKY)), archive="kept").run()
+    crawl.open(topic=crawl.topic_file(topic.format("actor,cinema,studio"))).run()
+    assert crawl.kept() == {"/rail/7"}

@@ -91,3 +91,8 @@ def test_an_unknown_url_names_the_known_one_that_is_spelt_like_it(crawl, url):
 
 def test_a_score_just_below_the_threshold_is_not_shown_as_equal():
     assert [shown(score) for score in (0.4999, 0.5, 0.29, 1)] == ["0.49", "0.50", "0.29", "1.00"]
+
+
+def test_budgets_that_are_added_up_are_named(crawl):
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\nmax_pages = 2'), strategy="bfs").run()
+    assert crawl.why("/sky/1").rule == "the max_pages of sky is spent"
