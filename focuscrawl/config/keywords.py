@@ -84,7 +84,9 @@ def _read_list(path: Path) -> list[str]:
     if numbers[:1] == ["1"]:  # or 996、加班 would lose its first word
         lines = [_NUMBERING.sub("", line) for line in lines]
     delimiter = delimiter_of(lines, lambda cells: bool(_columns(cells)))
-    words = list(_table(path, lines, delimiter)) or list(_lines(path, lines))
+    words = _table(path, lines, delimiter)
+    if words is None:
+        words = list(_lines(path, lines))
     if not words:
         raise CrawlError(f"{path}: holds no keyword")
     return words
@@ -121,14 +123,14 @@ def _is_header(cells: list[str], path: Path) -> bool:
     return bool(_columns(cells)) and (is_known or path.suffix.lower() in (".csv", ".tsv"))
 
 
-def _table(path: Path, lines: list[str], delimiter: str) -> Iterator[str]:
-    """Yield the keywords below a header, if the file has one."""
+def _table(path: Path, lines: list[str], delimiter: str) -> list[str] | None:
+    """Return the keywords below a header, if the file has one."""
     if not any(_is_header(cells_of(line, delimiter), path) for line in lines[:HEAD]):
-        return  # before it is parsed, since a lone quote is no fault in plain lines
+        return None  # before it is parsed, since a lone quote is no fault in plain lines
     rows = rows_of(path, lines, delimiter)
     headers = [at for at, row in enumerate(rows[:HEAD]) if _is_header(row.cells, path)]
-    if not headers:
-        return
+    if not headers or (headers[0] == len(rows) - 1 and len(rows[-1].cells) == 1):
+        return None  # a last line `keyword` heads nothing
     # A title can look like a header, but has fewer cells.
     at = max(headers, key=lambda index: sum(map(bool, rows[index].cells)))
     header = rows[at]
@@ -136,9 +138,8 @@ def _table(path: Path, lines: list[str], delimiter: str) -> Iterator[str]:
         logger.warning("%s: took this for the header, and passed over what is above", header.place)
     if any(map(_WEIGHT_HEADING.fullmatch, header.cells)):
         logger.warning("%s: weights are not read here; a topic file has [weights]", header.place)
-    for row in rows[at + 1 :]:
-        if row.cells != header.cells:
-            yield from _checked(_keyword_cells(row, header), row.place)
+    body = (row for row in rows[at + 1 :] if row.cells != header.cells)
+    return [word for row in body for word in _checked(_keyword_cells(row, header), row.place)]
 
 
 def _keyword_cells(row: Row, header: Row) -> list[str]:

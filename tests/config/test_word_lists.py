@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from focuscrawl.config import values
+from focuscrawl.config.keywords import read_keywords
 from focuscrawl.config.thesaurus import read_thesaurus
 from focuscrawl.errors import CrawlError
 
@@ -121,3 +122,11 @@ def test_a_thesaurus_that_is_of_no_use_is_reported(saved, caplog):
     assert "none of its lines holds a word of the topic" in caplog.text
     with pytest.raises(CrawlError, match="has no line of synonyms"):
         read_thesaurus(Path(saved("car automobile")), ["car"])
+
+
+def test_a_header_with_no_rows_is_not_taken_for_keywords(tmp_path):
+    (tmp_path / "w.csv").write_text("keyword,note\n")
+    with pytest.raises(CrawlError, match="holds no keyword"):
+        read_keywords([str(tmp_path / "w.csv")], "--keywords")
+    (tmp_path / "w.txt").write_text("ranking\nkeyword\n")
+    assert "ranking" in read_keywords([str(tmp_path / "w.txt")], "--keywords")
