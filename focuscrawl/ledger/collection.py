@@ -11,7 +11,7 @@ from focuscrawl.ledger.examples import Examples
 from focuscrawl.ledger.learner import Learner
 from focuscrawl.ledger.ranker import Ranker
 from focuscrawl.ledger.review import Reviewer, ask_about_label, ask_for_review
-from focuscrawl.links.order import LABELLED_NO, LABELLED_YES, is_scored
+from focuscrawl.links.order import LABELLED_NO, LABELLED_YES, NO, YES, is_scored
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store import pages
 from focuscrawl.store.folder import read_meta, write_meta
@@ -152,7 +152,7 @@ class Collection:
             return None
         if yes:
             depth = depth_of(self._db, url)
-            return Candidate(url, LABELLED_YES, depth, "labelled yes", self._open_lane(name))
+            return Candidate(url, LABELLED_YES, depth, YES, self._open_lane(name))
         if url_key(url) in self._unwanted:
             self._sink([url])
         return None
@@ -183,7 +183,7 @@ class Collection:
 
     def _sink(self, urls: list[str]) -> None:
         lane = self._lane(self.topics[0].name)
-        self._frontier.rescore([Score(url, LABELLED_NO, lane, "labelled no") for url in urls])
+        self._frontier.rescore([Score(url, LABELLED_NO, lane, NO) for url in urls])
 
     def review_some(self) -> None:
         self.reviewing = self._reviewer.step()

@@ -19,7 +19,7 @@ from focuscrawl.frontier.urls import GIVEN_UP
 from focuscrawl.geo.endpoints import with_services
 from focuscrawl.ledger.plan import UNASKED, Plan
 from focuscrawl.links.lanes import SPECIAL
-from focuscrawl.links.order import is_scored, priority_at
+from focuscrawl.links.order import NO, YES, is_scored, priority_at
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import read_meta, write_meta
 
@@ -125,7 +125,8 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
     def placed(url: Candidate) -> Candidate:
         if url.lane in SPECIAL or (url.reason.startswith(UNASKED) and plan.link_refusal(url.url)):
             return url
-        if earlier["order"] != order or new_subject:
+        is_labelled = url.reason in (YES, NO)
+        if (earlier["order"] != order and not is_labelled) or new_subject:
             priority = priority_at(url.depth, options.order)
             url = url._replace(priority=priority, reason=f"depth {url.depth}")
         if url.lane not in lanes or earlier["lanes"] != lanes:
@@ -136,5 +137,7 @@ def review_queue(db: sqlite3.Connection, frontier: SqliteFrontier, plan: Plan) -
 
     urls = frontier.unfinished()
     while batch := list(islice(urls, 1000)):
-        pairs = zip(plan.scoped(map(placed, batch)), batch, strict=True)
+        moved = list(map(placed, batch))
+        scoped = zip(moved, plan.scoped(moved), strict=True)
+        pairs = zip((url if url.reason == YES else it for url, it in scoped), batch, strict=True)
         frontier.revise([new for new, old in pairs if new != old])

@@ -171,3 +171,13 @@ def test_a_label_that_came_before_its_page_moves_the_stored_pages_too(crawl):
     crawl.label("/hidden", True)
     crawl.run()
     assert crawl.kept() == paths("sky", 8) | paths("bread", 8) | {"/hidden"}
+
+
+def test_labels_on_queued_urls_outlast_a_change_of_options(crawl):
+    crawl.routes["/hidden"] = article("film")
+    crawl.open(keywords=SKY).run(1)
+    crawl.label("/hidden", True)
+    crawl.label("/sky/0", False)
+    crawl.open(deny="hidden", strategy="bfs").run()
+    assert crawl.fetched[1] == "/hidden"
+    assert crawl.fetched.index("/sky/0") > crawl.fetched.index("/rail/7")
