@@ -26,9 +26,10 @@ _TAGS = frozenset(
 )
 _EMPTY = frozenset({"br", "col", "hr", "wbr"})
 _BLOCKS = frozenset({"body", "details", "fieldset", "form", "html", "summary"})
+# Not `embed`, `source` or `track`: lxml puts all that follows them inside. They become spans.
 _LEFT_OUT = frozenset(
-    """applet audio base canvas embed frame frameset iframe input link math meta noembed noframes
-    object script select source svg template textarea title track video""".split()  # noqa: SIM905
+    """applet audio base canvas frame frameset iframe input link math meta noembed noframes
+    object script select svg template textarea title video""".split()  # noqa: SIM905
 )
 _ATTRIBUTES = frozenset(
     "align bgcolor border class color colspan dir id lang rowspan style valign width".split()  # noqa: SIM905
@@ -53,10 +54,11 @@ def harmless(page: Document) -> str:
         return f"{_HEAD}<pre>{escape(text)}</pre>"
     number_of, pieces = numbers(page), [_HEAD]
     is_xml = page.root.tag != "html"
-    walk = etree.iterwalk(page.root, events=("start", "end"), tag="*")
+    walk = etree.iterwalk(page.root, events=("start", "end", "pi"))
     for event, element in walk:
-        tag = _shown_as(element.tag, is_xml)
-        if event == "end":
+        # In XML, an unknown entity or a processing instruction is a node too.
+        tag = _shown_as(element.tag, is_xml) if element in number_of else None
+        if event != "start":
             pieces.append(f"</{tag}>" if tag and tag not in _EMPTY else "")
             pieces.append(escape(element.tail or ""))
         elif tag:

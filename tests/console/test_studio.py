@@ -46,9 +46,10 @@ def test_clicks_make_a_rule_whose_cells_can_be_lit(tmp_path):
 
 
 def test_feeds_are_clicked_and_json_is_typed():
-    items = "".join(f"<item><title>News {n}</title></item>" for n in range(3))
+    items = "".join(f"<item>&nbsp;<?pi?>On<title>News {n}</title></item>" for n in range(3))
     feed = snapshot(f"<?xml version='1.0'?><rss><channel>{items}</channel></rss>", "text/xml")
     click = FieldSample("title", number_of(harmless(feed.document()), "News 1"))
+    assert harmless(feed.document()).count(">On<") == 3
     assert len(try_rule(feed, "news", [click]).records) == 3
     data = snapshot('{"rows": [{"a": "<b>x"}, {"a": "y"}]}', "application/json")
     assert "&lt;b&gt;x" in harmless(data.document())
@@ -68,6 +69,7 @@ def test_feeds_are_clicked_and_json_is_typed():
         "<svg><a href=BAD></a></svg><iframe srcdoc=BAD></iframe><object data=BAD></object>",
         "<table background=BAD><tr><td onclick=BAD>x</table><form action=BAD>",
         "<noscript><p title='</noscript><img src=BAD>'></noscript>",
+        "<embed src=BAD><source src=BAD><track src=BAD>",
     ],
 )
 def test_nothing_that_runs_or_loads_is_written_out(markup):
