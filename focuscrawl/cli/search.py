@@ -41,7 +41,7 @@ def register(commands: Commands) -> None:
         parser.add_argument(f"--{name}", metavar=metavar, action="append", help=summary)
     parser.add_argument("--group", action="store_true", help="sort the hits into subtopics")
     parser.add_argument(
-        "--facets", action="store_true", help="count all matches by topic, site, language and year"
+        "--facets", action="store_true", help="count matches by topic, site, language, year, kind"
     )
 
 

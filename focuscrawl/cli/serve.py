@@ -1,6 +1,7 @@
 """`focuscrawl serve`: the web console and its API."""
 
 import argparse
+import re
 
 from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
 from focuscrawl.config.textfile import expanded
@@ -25,11 +26,19 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--allow-host",
         metavar="NAME",
+        type=checked(_host_name),
         action="append",
         default=[],
         help="a name to answer to, besides localhost and addresses (repeatable)",
     )
     add_options(parser, ["networks"])
+
+
+def _host_name(text: str) -> str:
+    """As a browser sends it."""
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?", text):
+        raise ValueError("expected a name such as crawls.example.org, with no scheme or port")
+    return text.encode("idna").decode()
 
 
 def run(args: argparse.Namespace) -> int:

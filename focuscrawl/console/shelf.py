@@ -9,6 +9,7 @@ from pathlib import Path
 from focuscrawl.console.crawl import Crawl
 from focuscrawl.console.refusals import ConflictError, NotFoundError
 from focuscrawl.errors import CrawlError
+from focuscrawl.search.files import FOLDER_NAME as INDEX
 from focuscrawl.store.folder import Folder
 
 SITE_FILES = "site-files"
@@ -32,7 +33,8 @@ class Shelf:
     def names(self) -> list[str]:
         if self.is_one_crawl:
             return [self.root.name]
-        return sorted(path.name for path in self.root.iterdir() if self._has(path.name))
+        with Folder(self.root).explained():
+            return sorted(path.name for path in self.root.iterdir() if self._has(path.name))
 
     def _has(self, name: str) -> bool:
         if self.is_one_crawl:
@@ -45,10 +47,12 @@ class Shelf:
         if not self._has(name):
             raise NotFoundError(f"there is no crawl named {name[:100]!r}")
         path = self.root if self.is_one_crawl else self.root / name
-        with Folder(path).explained():
-            for part in path.iterdir():
-                self.inside(part)
-        return self._crawls.get(name) or self._crawls.setdefault(name, Crawl(name, Folder(path)))
+        folder = Folder(path)
+        with folder.explained():
+            for part in (path, folder.archive, folder.inbox, path / INDEX):
+                for link in _links_in(part):
+                    self.inside(link)
+        return self._crawls.get(name) or self._crawls.setdefault(name, Crawl(name, folder))
 
     def new_crawl(self, name: str | None, theme: str) -> Crawl:
         """Make an empty folder. With no `name`, it is named after `theme`."""
@@ -101,6 +105,14 @@ def checked_name(name: str) -> str:
     if not _NEW_NAME.fullmatch(name) or name.lower().startswith(Folder("").database.name):
         raise CrawlError("a name has up to 60 letters, digits, dots and dashes, and no spaces")
     return name
+
+
+def _links_in(path: Path) -> list[Path]:
+    try:
+        with os.scandir(path) as entries:
+            return [Path(entry) for entry in entries if entry.is_symlink()]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def _holds_crawl(path: Path) -> bool:

@@ -2,17 +2,20 @@
 
 import logging
 import math
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from focuscrawl.config.given import from_json
+from focuscrawl.config.given import Given, from_json
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Outlook
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.links.lanes import RECRAWL
+from focuscrawl.sites.lookup import Sites
 from focuscrawl.store import inbox
 from focuscrawl.store.activity import Recorder
+from focuscrawl.store.folder import read_meta
 from focuscrawl.store.report import describe
 from focuscrawl.store.status import status_of
 
@@ -65,13 +68,20 @@ class Steward:
                 case "pause" | "resume" | "stop", _:
                     self.order(command.name)
                 case "edit", options:
-                    self._ledger.edit(from_json(options))
+                    self._edit(from_json(options))
                 case "label", {"url": str(url), "topic": str(topic), "yes": bool(yes)}:
                     self._ledger.label(url, topic, yes)
                 case _:
                     raise CrawlError(f"not a known command: {command.name!r}")
         except CrawlError as error:
             inbox.reject(command.path, str(error))
+
+    def _edit(self, given: Given) -> None:
+        ledger = self._ledger
+        # A control node with no worker of its own sends no request, and needs no secret.
+        if ledger.plan.options.workers or not read_meta(ledger.db, "run", {}).get("cluster"):
+            Sites(given.get("site", ())).check_secrets(os.environ)
+        ledger.edit(given)
 
     def order(self, name: str) -> None:
         if name == "stop":

@@ -83,13 +83,17 @@ def count_hosts(db: sqlite3.Connection, match: str = "") -> int:
 def hosts_of(
     db: sqlite3.Connection, limits: Limits, match: str = "", limit: int = 20, offset: int = 0
 ) -> list[Host]:
-    """Return the origins that hold `match`: those in trouble first, and then the busiest."""
+    """Return the origins that hold `match`: those in trouble first, and then the busiest.
+
+    Those that have given no page come last, or the web's dead hosts would hide all others.
+    """
     rows = db.execute(
         """SELECT origin, total(pages), max(total(errors), failures), total(refused),
                crawl_delay, problem
            FROM origins LEFT JOIN queues USING (origin) LEFT JOIN queue_counts ON queue = queues.id
            WHERE instr(origin, ?) GROUP BY origin
-           ORDER BY problem IS NULL, total(pages + errors) DESC, origin LIMIT ? OFFSET ?""",
+           ORDER BY total(pages) = 0, problem IS NULL, total(pages + errors) DESC, origin
+           LIMIT ? OFFSET ?""",
         (match, limit, offset),
     ).fetchall()
     return [

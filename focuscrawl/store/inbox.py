@@ -27,6 +27,7 @@ class Command(NamedTuple):
 def send(inbox: Path, name: str, arguments: dict[str, Any] | None = None) -> Path:
     path = inbox / f"{time.time_ns():020}-{os.getpid()}-{next(_serial):06}.json"
     draft = path.with_suffix(".draft")
+    inbox.mkdir(exist_ok=True)  # a copy of a crawl may have lost its empty folders
     draft.write_text(json.dumps({"command": name, "arguments": arguments or {}}), encoding="utf-8")
     return draft.replace(path)
 

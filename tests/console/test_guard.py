@@ -68,6 +68,9 @@ def test_no_name_leads_out_of_the_served_folder(console, demo):
     (console.folder / "linked").symlink_to(outside)
     (console.folder / "half").mkdir()
     (console.folder / "half/crawl.sqlite").symlink_to(outside / "crawl.sqlite")
+    (console.folder / "deep/warc").mkdir(parents=True)
+    (console.folder / "deep/crawl.sqlite").write_bytes((outside / "crawl.sqlite").read_bytes())
+    (console.folder / "deep/warc/a.warc.gz").symlink_to(outside / "rule.toml")
     before = sorted(console.folder.parent.iterdir())
 
     for path in (
@@ -77,7 +80,8 @@ def test_no_name_leads_out_of_the_served_folder(console, demo):
         "sites/..%2F..%2Foutside%2Frule",
     ):
         assert console.request("GET", f"/api/{path}").status == 404
-    assert console.request("GET", "/api/crawls/half").status == 409
+    for name in ("half", "deep"):
+        assert "leads out" in console.request("GET", f"/api/crawls/{name}").data["error"]
     assert console.request("GET", "/static/..%2Fapp.py").status == 404
     for name in ("../new", str(outside / "new"), "..", "linked", "crawl.sqlite", "a\0b"):
         answer = console.request("POST", "/api/crawls", {"name": name, "seeds": [demo]})
@@ -135,4 +139,6 @@ def test_serve_says_why_it_cannot_start(product, tmp_path):
             done = product.run("serve", *flags, env=env, check=False)
             assert (done.returncode, done.stdout) == (1, "")
             assert why in done.stderr
+    done = product.run("serve", "x", "--allow-host", "my.test:443", check=False)
+    assert "no scheme or port" in done.stderr
     assert not (tmp_path / "x").exists()

@@ -35,6 +35,7 @@ def test_a_crawl_is_steered_while_it_runs_and_outlives_the_console(tmp_path, ser
             edit = {"topics": topics, "seeds": [other.url()], "delay": 0.25}
             assert console.call("PATCH", "crawls/orchards", edit)["options"]["delay"] == 0.25
             assert other.pages == []
+            assert console.request("PATCH", "/api/crawls/orchards", {"contact": "me"}).status == 409
             assert console.post("crawls/orchards/resume")["state"] == "running"
             status = console.await_status("orchards", lambda s: s["topics"]["pears"])
             assert status["options"]["topic"][0]["keywords"] == ["Orchards"]
@@ -65,6 +66,7 @@ def test_a_stopped_crawl_takes_labels_edits_and_a_new_budget(console, demo):
     console.post("crawls", name="later", max_pages=12, **settings)
     assert console.await_end("later")["state"] == "max_pages"
     url = min(kept())
+    (console.folder / "later/inbox").rmdir()
     assert console.post("crawls/later/labels", url=url, yes=False)["state"] == "dropped"
     assert url not in kept()
     (line,) = console.get("crawls/later/pages", show="labelled")["pages"]
@@ -106,6 +108,9 @@ def test_a_crawl_that_cannot_begin_says_why_and_frees_its_name(console, demo):
     answer = console.request("POST", "/api/crawls", {"sites": ["secret"]})
     assert "$NO_SUCH_VARIABLE, which is not set" in answer.data["error"]
     assert not (console.folder / "secret").exists()
+    answer = console.request("PATCH", "/api/crawls/demo", {"sites": ["secret"]})
+    assert "$NO_SUCH_VARIABLE, which is not set" in answer.data["error"]
+    assert not console.get("crawls/demo")["options"].get("site")
 
 
 def test_the_demo_site_is_not_asked_of_a_proxy(tmp_path, serve):

@@ -8,10 +8,11 @@ from msgspec import Meta
 
 from focuscrawl import __version__
 from focuscrawl.config.given import Given, from_json, seeds_of, to_json
-from focuscrawl.config.options import Options
+from focuscrawl.config.options import SPECS, Options
 from focuscrawl.console.crawl import Crawl
 from focuscrawl.console.log_tail import Notice
 from focuscrawl.console.operations import Input, Operations
+from focuscrawl.console.refusals import ConflictError
 from focuscrawl.console.settings import Count, Settings, given_by, narrowed
 from focuscrawl.console.state import Console
 from focuscrawl.errors import CrawlError
@@ -99,7 +100,12 @@ def get_status(crawl: Crawl) -> Status:
 @api.on("PATCH /api/crawls/{crawl}")
 def edit_crawl(console: Console, crawl: Crawl, body: Settings) -> Status:
     """Change a crawl's topics and options, or add seeds, whether or not it is running."""
-    if given := given_by(body, console.shelf, _saved(crawl)):
+    saved = _saved(crawl)
+    given = given_by(body, console.shelf, saved)
+    for name, value in given.items():
+        if not SPECS[name].live and value != saved.get(name) and crawl.folder.is_running():
+            raise ConflictError(f"{name} cannot change while the crawl runs; stop it first")
+    if given:
         crawl.tell("edit", to_json(given))
     return crawl.status()
 
@@ -138,7 +144,8 @@ def stop_crawl(crawl: Crawl) -> Status:
 def get_live(crawl: Crawl, query: HostQuery) -> Live:
     """Give the status, totals over time, hosts and recent warnings.
 
-    Hosts in trouble come first, and then the busiest. The parameters page through them.
+    Hosts in trouble come first, then the busiest, and last those that have given no page. The
+    parameters page through them.
     """
     match = query.host.strip().lower()
     with crawl.view() as (db, status):

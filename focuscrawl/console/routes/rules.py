@@ -27,7 +27,7 @@ from focuscrawl.store.status import saved_options
 
 api = Operations()
 
-_MANNERS = ("delay", "robots", "contact", "insecure", "max_size", "timeout", "render")
+_MANNERS = ("delay", "robots", "contact", "insecure", "max_size", "timeout", "render", "browser")
 _NOT_MARKUP = (b"%PDF", b"PK\x03\x04")
 
 

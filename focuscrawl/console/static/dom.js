@@ -92,7 +92,7 @@ export function table(columns, rows) {
 
 export function valueText(value) {
   if (Array.isArray(value)) return value.map(valueText).join(", ");
-  return value?.constructor === Object ? JSON.stringify(value) : String(value ?? "");
+  return value && typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
 }
 
 export function pager(offset, size, total, go) {
