@@ -2,12 +2,18 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from focuscrawl.console.log_tail import LogTail
+from focuscrawl.frontier.contract import Limits
+from focuscrawl.learn.features import FEATURES
+from focuscrawl.store.activity import hosts_of
+from focuscrawl.store.folder import Folder
 from support.shared import ROOT
 
 STATIC = ROOT / "focuscrawl/console/static"
@@ -41,6 +47,8 @@ def test_every_text_has_a_translation():
     assert set(re.findall(r'\bt\("([^"]+)"', sources.replace('/** t("', ""))) == set(chinese)
     for english, text in chinese.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", text))
+    reasons = (STATIC / "reasons.js").read_text("utf-8")
+    assert [it.name for it in FEATURES.values() if f'"* {it.name}":' not in reasons] == []
 
 
 def test_pages_are_listed_by_verdict_and_in_steps(console, demo):
@@ -58,6 +66,14 @@ def test_pages_are_listed_by_verdict_and_in_steps(console, demo):
     assert len(doubts) == len(kept) + len(borderline)
     # Only the archive has the text of a page that was never kept.
     assert console.get("crawls/demo/page", url=borderline[0]["url"])["versions"][0]["text"]
+
+
+def test_dead_hosts_do_not_hide_one_that_gives_pages(console, demo):
+    with Folder(console.folder / "demo").reading() as db, closing(sqlite3.connect("")) as copy:
+        db.backup(copy)
+        dead = ("http://dead.test", "dead.test", "DNS: no such host")
+        copy.execute("INSERT INTO origins (origin, host, problem) VALUES (?, ?, ?)", dead)
+        assert [host.origin for host in hosts_of(copy, Limits())] == [demo.rstrip("/"), dead[0]]
 
 
 def test_search_takes_filters_and_explains_a_bad_query(console, demo):

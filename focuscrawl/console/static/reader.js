@@ -72,6 +72,7 @@ function storyCard(crawl, story, tell) {
     redirected: [t("Redirected"), "plain"], unknown: [t("Never met"), "plain"], queued: [t("Queued"), "warn"],
     "in progress": [t("In progress"), "live"], waiting: [t("To be retried"), "warn"], failed: [t("Failed"), "bad"],
     refused: [t("Refused"), "bad"], "out of scope": [t("Out of scope"), "plain"],
+    gone: [t("Gone"), "bad"], archived: [t("Archived"), "good"],
   }[story.state] ?? [story.state, "plain"];
   const step = (url) => h("a.wrap", { href: crawl.link("page", { url }) }, shownUrl(url));
   const answer = (text, topic, yes) => button(text, async () => {

@@ -188,6 +188,8 @@ export const CHINESE = {
   "Never met": "从未遇到",
   "In progress": "处理中",
   "To be retried": "待重试",
+  "Gone": "已消失",
+  "Archived": "已存档",
   "Out of scope": "超出范围",
   "Did you mean:": "你要找的是不是：",
   "Its place in the queue": "排队顺序的依据",
