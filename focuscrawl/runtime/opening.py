@@ -56,7 +56,8 @@ def open_crawl(crawler: Crawler, given: Given) -> Crawl:
 def _check_folder(crawler: Crawler, folder: Folder, given: Given, fetches: bool) -> None:
     """This comes before the folder is opened, so that a refused option is not saved."""
     options = Options()
-    with suppress(CrawlError), folder.reading() as db:  # the ledger makes it, or says what is wrong
+    # If there is none, the ledger makes it or says what is wrong.
+    with suppress(CrawlError, OSError), folder.reading() as db:
         options = saved_options(db)
     options = replace(options, **given)
     if (

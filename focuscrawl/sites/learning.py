@@ -97,7 +97,12 @@ def _possible_rows(samples: list[Sample]) -> Iterator[Element]:
         # A row may be a run of siblings with nothing around it, as a heading and its table.
         heads = [child for child in core if any(child in held for held in holders)]
         rows |= dict.fromkeys(heads[:3] if len(samples) > 1 else [])
-    yield from (row for row in rows if row.tag not in ("html", "body"))
+    yield from (row for row in rows if row.tag not in ("html", "body") and not _in_column(row))
+
+
+def _in_column(element: Element) -> bool:
+    """Under headings, the cells beside this one hold other fields, and are not its peers."""
+    return element.tag == "td" and element.xpath("count(ancestor::table[1]//tr[th[2]]) > 0")
 
 
 def _lineage(element: Element) -> list[Element]:

@@ -94,3 +94,10 @@ def test_two_samples_give_the_nginx_ids(tmp_path, product):
     assert "38 records" in done.stderr
     harvest = extract([site_from(tmp_path, done.stdout)], URL, page.read_bytes())
     assert [record["fields"]["cve"] for record in harvest["records"]] == expected
+
+
+def test_one_cell_of_a_plain_table_stands_for_its_column(tmp_path):
+    rows = "".join(f"<tr><td>Pot {n}</td><td>clay {n}</td></tr>" for n in range(3))
+    body = f"<table><tr><th>Name</th><th>Stuff</th></tr>{rows}</table>".encode()
+    found, _ = learnt(tmp_path, body, values=[("name", "Pot 1")])
+    assert [record["name"] for record in found] == ["Pot 0", "Pot 1", "Pot 2"]
