@@ -102,7 +102,7 @@ def _possible_rows(samples: list[Sample]) -> Iterator[Element]:
 
 def _in_column(element: Element) -> bool:
     """Under headings, the cells beside this one hold other fields, and are not its peers."""
-    return element.tag == "td" and element.xpath("count(ancestor::table[1]//tr[th[2]]) > 0")
+    return bool(element.tag == "td" and element.xpath("ancestor::table[1]//tr[th[2]]"))
 
 
 def _lineage(element: Element) -> list[Element]:
