@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from focuscrawl.config.given import Given, read_given
 from focuscrawl.config.options import SPECS, SWITCH, Options, flag
-from focuscrawl.errors import CrawlError
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -60,12 +59,9 @@ def given_in(args: argparse.Namespace) -> Given:
 
 
 def page_url(text: str) -> str:
-    from focuscrawl.config.addresses import seed_url
+    from focuscrawl.config.addresses import checked_url
 
-    url = seed_url(text)
-    if url is None:
-        raise CrawlError(f"{text[:200]!r} is not an http or https URL")
-    return url
+    return checked_url(text)
 
 
 def checked(read: Callable[[str], T]) -> Callable[[str], T]:

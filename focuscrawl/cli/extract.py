@@ -81,9 +81,8 @@ def _fetching_rules(sites: Iterable[Site], urls: tuple[str, ...]) -> tuple[Site,
     """Keep the sites' headers and pace, but not their seeds. The last one lets JSON through."""
     rules = []
     for site in sites:
-        is_secure = site.seeds and all(seed.startswith("https:") for seed in site.seeds)
-        seeds = tuple(url for url in urls if url.startswith("https:")) if is_secure else ()
-        if seeds or not is_secure:  # or its secrets could go out over plain http
+        seeds = tuple(url for url in urls if url.startswith("https:")) if site.is_secure else ()
+        if seeds or not site.is_secure:  # or its secrets could go out over plain http
             rules.append(replace(site, seeds=seeds, deny=(), records=(), next_page=None))
     return (*rules, Site(" any"))
 

@@ -9,7 +9,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -43,8 +42,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"focuscrawl {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        if find_spec(f"focuscrawl.cli.{name}"):
-            import_module(f"focuscrawl.cli.{name}").register(commands)
+        import_module(f"focuscrawl.cli.{name}").register(commands)
     return top
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 
+from focuscrawl.errors import CrawlError
 from focuscrawl.links.patterns import is_surely_host
 from focuscrawl.pages.routes import routed
 from focuscrawl.pages.urls import host_of
@@ -68,3 +69,10 @@ def _goes_on(address: str, gap: str, word: str) -> bool:
     if gap != ";" and address.endswith(("/", ".html", ".htm")):  # but /;jsessionid=1 is one URL
         return False
     return seed_url(word) is None
+
+
+def checked_url(text: str) -> str:
+    url = seed_url(text)
+    if url is None:
+        raise CrawlError(f"{text[:200]!r} is not an http or https URL")
+    return url

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from focuscrawl.config import given as config
-from focuscrawl.config.addresses import seed_url, split_addresses
+from focuscrawl.config.addresses import checked_url, split_addresses
 from focuscrawl.config.given import CLEAR, Given, read_given
 from focuscrawl.config.keywords import split_words
 from focuscrawl.config.options import Options
@@ -78,13 +78,6 @@ def given_by(settings: Settings, shelf: Shelf, saved: Given) -> Given:
         given["topic"] = tuple(_topic(wanted, known) for wanted in settings.topics)
     config.check(Options(**config.merge(saved, given)))
     return given
-
-
-def checked_url(text: str) -> str:
-    url = seed_url(text)
-    if url is None:
-        raise CrawlError(f"{text[:200]!r} is not an http or https URL")
-    return url
 
 
 def narrowed(own: tuple[str, ...], console: tuple[str, ...]) -> tuple[str, ...]:

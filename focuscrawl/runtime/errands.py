@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -37,20 +38,13 @@ class Errands:
         self._crawl = crawl
         # A site's pages share their scripts, and each request for one costs a turn of its clock.
         self._static: OrderedDict[tuple[str, str], _Cached] = OrderedDict()
-        self._hosts: dict[str, tuple[asyncio.Lock, list[Ask]]] = {}
+        self._hosts: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def fetch(self, page: Trip, ask: Ask) -> Reply:
         """Raises TroubleError, also for a status that says the server is in trouble."""
-        host = host_of(ask.url)
-        lock, waiting = self._hosts.setdefault(host, (asyncio.Lock(), []))
-        waiting.append(ask)
-        try:
-            async with lock:
-                return await self._cached(page, ask)
-        finally:
-            waiting.remove(ask)
-            if not waiting:
-                del self._hosts[host]
+        lock = self._hosts.setdefault(host_of(ask.url), asyncio.Lock())
+        async with lock:
+            return await self._cached(page, ask)
 
     async def _cached(self, page: Trip, ask: Ask) -> Reply:
         key = (page.lease.origin, ask.url)  # it may have been fetched with that site's secrets

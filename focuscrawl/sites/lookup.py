@@ -68,8 +68,7 @@ class Sites:
         """Return the headers to add, `Cookie` among them. Ask again at every redirect."""
         headers: dict[str, str] = {}
         for site in self.covering(url):
-            is_secure = site.seeds and all(seed.startswith("https:") for seed in site.seeds)
-            if site.hosts and (url.startswith("https:") or not is_secure):
+            if site.hosts and (url.startswith("https:") or not site.is_secure):
                 headers |= resolved_headers(site, environment)
         return headers
 

@@ -89,6 +89,11 @@ class Site:
     actions: tuple[Action, ...] = ()
     records: tuple[Rule, ...] = ()
 
+    @property
+    def is_secure(self) -> bool:
+        """Whether all its seeds are https, so that its secrets must not go out over http."""
+        return bool(self.seeds) and all(seed.startswith("https:") for seed in self.seeds)
+
     @staticmethod
     def from_json(data: dict[str, Any]) -> "Site":
         site: Site = _built(Site, data)

@@ -8,8 +8,8 @@ import threading
 import psutil
 import pytest
 
-from support.chromium import chromium_program
 from support.product import wait_until
+from support.programs import chromium_program
 from support.redis import RedisServer
 from support.web import Reply, in_turn, page, redirect, robots
 

@@ -9,8 +9,8 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import psutil
 
-from support.chromium import chromium_program
 from support.product import LOOPBACK, Product, wait_until
+from support.programs import chromium_program
 
 _QUIET = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",

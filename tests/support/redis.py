@@ -1,29 +1,18 @@
 """A real redis-server on a free loopback port, which a test can kill and start again."""
 
-import os
-import shutil
 import socket
 import subprocess
 import time
 from pathlib import Path
 
-import pytest
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from support.product import wait_until
+from support.programs import redis_server_program
 
 AOF = ("appendonly yes", "appendfsync always")
-
-
-def redis_server_program():
-    if program := shutil.which("redis-server"):
-        return program
-    problem = "redis-server is not installed, so CLUSTER MODE IS NOT TESTED"
-    if os.environ.get("CI") == "true":
-        pytest.fail(problem)
-    pytest.skip(problem)
 
 
 def free_port():

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 from starlette.responses import Response
 
+from focuscrawl.config.addresses import checked_url
 from focuscrawl.console import reading
 from focuscrawl.console.crawl import Crawl
 from focuscrawl.console.downloads import BYTES, Export
 from focuscrawl.console.operations import Input, Operations
-from focuscrawl.console.settings import Count, checked_url
+from focuscrawl.console.settings import Count
 from focuscrawl.errors import CrawlError
 from focuscrawl.search.model import FILTERS, Results
 from focuscrawl.store import site_records

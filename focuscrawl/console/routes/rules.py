@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from starlette.responses import HTMLResponse, Response
 
+from focuscrawl.config.addresses import checked_url
 from focuscrawl.config.given import Given
 from focuscrawl.config.options import Options
 from focuscrawl.console import sandbox
 from focuscrawl.console.downloads import BYTES, attachment
 from focuscrawl.console.operations import Input, Operations
 from focuscrawl.console.refusals import ConflictError
-from focuscrawl.console.settings import checked_url, narrowed
+from focuscrawl.console.settings import narrowed
 from focuscrawl.console.shelf import checked_name
 from focuscrawl.console.snapshots import Snapshot
 from focuscrawl.console.state import Console
