@@ -71,4 +71,5 @@ class Crawl:
         self._frontier.complete(lease, Outcome(State.DONE, links=links, is_page=True))
         if self._strategy == "learned":
             own = self._ranker.take_evidence(key)
-            self._frontier.rescore(self._ranker.learn(page, reading, {name: worth}, own, {name}))
+            self._ranker.note(page, reading, {name: worth}, own)
+            self._frontier.rescore(self._ranker.learn({name}))

@@ -26,10 +26,16 @@ class Table:
         self.total[slots] += value
         self.count[0] = self.total[0] = 0
 
+    def add_rows(self, slots: Slots, values: Floats) -> None:
+        """The same, with a row of slots for each value."""
+        np.add.at(self.count, slots.ravel(), np.float32(1))
+        np.add.at(self.total, slots.ravel(), values.astype("f4").repeat(slots.shape[1]))
+        self.count[0] = self.total[0] = 0
+
     def lift(self, slots: Slots, base: float, shrink: float) -> Floats:
         """How far each slot's mean value lies above `base`, shrunk toward zero."""
-        count = self.count[slots]
-        return (self.total[slots] - base * count) / (count + shrink)
+        count = self.count.take(slots)
+        return (self.total.take(slots) - base * count) / (count + shrink)
 
     def halve(self) -> None:
         """Age the counts, and free the slots that were seen too seldom to matter."""

@@ -48,6 +48,7 @@ class Collection:
         self._ranker = Ranker(db, pupils) if options.order == "learned" else None
         self._reviewer = Reviewer(db, self.learner, archive.read, self._fetch_again)
         self._unwanted = self._turned_down()
+        self._last_studied = 0  # a page's id
         thresholds = {topic.name: topic.least_score for topic in self.topics}
         if self.learner.renewed or read_meta(db, "thresholds", thresholds) != thresholds:
             ask_for_review(db, self.learner.renewed)
@@ -75,16 +76,21 @@ class Collection:
             return record
         self.learner.record(page_id, studied, before.lessons if before else {})
         if self._ranker is not None and earlier is None:
-            scores = self._ranker.learn(page, record.reading, worths, evidence, self.open_lanes)
-            self._frontier.rescore(scores)
+            self._ranker.note(page, record.reading, worths, evidence)
         if self._unwanted:  # or the new sighting would lift them again
             self._sink([link.url for link in page.links if url_key(link.url) in self._unwanted])
         if labelled := [name for name, pupil in self.learner.pupils.items() if key in pupil.labels]:
             self._spread(page_id, labelled, is_news=earlier is None)
         if self._examples.note_page(page):
             self._outdate()
-        self.learner.save_if_due(page_id)
+        self._last_studied = page_id
         return record
+
+    def rank(self) -> None:
+        """Let the pages that were added since the last call reorder the queue."""
+        if self._ranker is not None:
+            self._frontier.rescore(self._ranker.learn(self.open_lanes))
+        self.learner.save_if_due(self._last_studied)
 
     def _study(
         self, record: PageRecord, key: bytes, before: Studied | None, evidence: bytes

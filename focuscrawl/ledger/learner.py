@@ -134,8 +134,9 @@ class Learner:
             opinion = pages.opinion(outline, lesson.match, taught)
             pages.learn(outline, opinion._replace(lesson=lesson.taught), taught)
             if taught is None:
-                evidence = pupil.evidence_in(studied.evidence)
-                links.learn(outline.url, worth_of(opinion.strength), evidence, None)
+                worth = worth_of(opinion.strength)
+                links.note_fetched(outline.url, worth)
+                links.learn(np.array([worth]), pupil.evidence_in(studied.evidence))
 
     def record(self, page_id: int, studied: Studied, earlier: dict[str, Lesson]) -> None:
         """Store what a page has taught. A kill then loses none of it, though a save is not due."""

@@ -26,6 +26,7 @@ from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger import queueing
 from focuscrawl.ledger.collection import Collection
 from focuscrawl.ledger.intake import Intake
+from focuscrawl.ledger.placed import PlacedLinks
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.recrawl import call_off
 from focuscrawl.links.lanes import RECRAWL
@@ -126,6 +127,7 @@ class Ledger:
         self.db.execute("BEGIN")
         try:
             yield
+            self.collection.rank()
             self.archive.sync()
             self.db.execute("COMMIT")
         except BaseException:
@@ -142,7 +144,9 @@ class Ledger:
         options = replace(options, **self._this_run)
         config.check(options)
         if hasattr(self.intake, "collection"):
+            self.collection.rank()
             self.collection.learner.save()
+        self._placed = PlacedLinks()
         self.intake.collection = Collection(self.db, self.archive, self.frontier, options)
         if self._saved.get("topic") and "keywords" in given and "topic" not in given:
             names = ", ".join(topic.name for topic in self._saved["topic"])
@@ -180,10 +184,16 @@ class Ledger:
 
     def complete(self, lease: Lease, outcome: Outcome, record: PageRecord | None) -> Row | None:
         """Close a lease, with its links and its page. Return the page's row if it is kept."""
-        outcome = replace(outcome, links=self.plan.scoped(outcome.links))
-        last_url = self.intake.last_url()
-        is_open = self.frontier.complete(lease, outcome)
-        return self._take_in(lease, outcome, record, last_url) if is_open else None
+        options, last_url = self.plan.options, self.intake.last_url()
+        is_ranked = options.order == "learned" and not options.recrawl
+        page = record.page if is_ranked and record and record.reading else None
+        news, known = self._placed.split(outcome.links) if page else (outcome.links, ())
+        news = self.plan.scoped(news)
+        if not self.frontier.complete(lease, replace(outcome, links=news)):
+            return None
+        if page:
+            self._placed.note(news, page)
+        return self._take_in(lease, replace(outcome, links=news + known), record, last_url)
 
     def mirror(
         self, lease: Lease, outcome: Outcome, release: Release | None, record: PageRecord | None

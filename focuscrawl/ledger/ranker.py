@@ -1,30 +1,35 @@
 """The learned strategy at work: pools the evidence for queued URLs, and keeps their order fresh.
 
-Each page rescores its own links, the heads of the queues, and a few more URLs in a slow sweep. The
-cost per page is therefore the same however long the queue is. The queries read the frontier's
-tables, which a cluster mirrors in the folder too; changes go through the contract.
+The pages of one transaction are learnt from together. They rescore their own links, the heads of
+the queues, and a few more URLs in a slow sweep, so the cost per page is the same however long the
+queue is. The queries read the frontier's tables, which a cluster mirrors in the folder too; changes
+go through the contract.
 """
 
 import sqlite3
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from focuscrawl.frontier.contract import Score, State
-from focuscrawl.learn.evidence import EVIDENCE, Evidence, pool
+from focuscrawl.learn.evidence import EVIDENCE, Evidence
+from focuscrawl.learn.sightings import Links, pool
 from focuscrawl.ledger.learner import Pupil
 from focuscrawl.links.address import folder_of
-from focuscrawl.pages.model import Page
+from focuscrawl.pages.model import Link, Page
 from focuscrawl.pages.urls import host_of, url_key
 from focuscrawl.topics.relevance import Reading, slot
 
 HEADS = 16
 HEAD_QUEUES = 8
-SWEEP = 8
+SWEEP = 8  # for each page
 REASON = "learned"
-_WORTH_WRITING = 0.02  # a smaller relative change of priority is not written
+# A smaller relative change of priority is not written. Far behind the heads, it can be rough.
+_SLACK, _SLACK_BEHIND = 0.02, 0.25
+_FRONT = 0.7  # of the lowest priority among the heads
 _LEAST_SIGN = 0.02
 _NO_CLAIM = 1e-6  # among such claims, that of the poorest topic wins
 _SQL_VARIABLES = 900
@@ -43,6 +48,16 @@ class _Queued(NamedTuple):
     key: bytes
 
 
+_as_queued = partial(tuple.__new__, _Queued)
+
+
+class _Fetched(NamedTuple):
+    links: Sequence[Link]
+    reading: Reading
+    worths: dict[str, float]
+    own: bytes
+
+
 class Ranker:
     def __init__(self, db: sqlite3.Connection, pupils: Sequence[Pupil]) -> None:
         self._db = db
@@ -50,6 +65,7 @@ class Ranker:
         self._lanes = cycle([pupil.topic.name for pupil in pupils])
         self._width = max(pupil.place for pupil in pupils) + 1
         self._swept_to = 0
+        self._fetched: list[_Fetched] = []
 
     def take_evidence(self, key: bytes) -> bytes:
         """Remove and return what was known of a URL that has now been fetched."""
@@ -74,34 +90,44 @@ class Ranker:
         data = bytearray().join((blob or b"")[:size].ljust(size, b"\0") for blob in blobs)
         return np.frombuffer(data, EVIDENCE).reshape(-1, self._width)
 
-    def learn(
-        self, page: Page, reading: Reading, worths: dict[str, float], own: bytes, lanes: set[str]
-    ) -> list[Score]:
-        """Learn from a fetched page, and return the new scores. `lanes` are the open ones."""
-        positions = {url_key(link.url): at for at, link in enumerate(page.links)}
-        linked = self._with_keys(list(positions)) if reading.links else []
-        sighted = {url.id for url in linked}
-        others = {url.id: url for url in (*self._heads(), *self._sweep()) if url.id not in sighted}
-        urls = [*linked, *(url for url in others.values() if url.records)]
-        evidence = self.unpack([url.records for url in urls])
-        for row, url in enumerate(linked):
-            if url.records is None:
-                evidence["host"][row] = slot(host_of(url.url))
-                evidence["folder"][row] = slot(folder_of(url.url))
+    def note(self, page: Page, reading: Reading, worths: dict[str, float], own: bytes) -> None:
+        """Keep a fetched page for `learn`. `own` is the evidence that it was fetched on."""
+        self._fetched.append(_Fetched(page.links if reading.links else (), reading, worths, own))
 
-        at = np.array([positions[url.key] for url in linked], np.intp)
-        in_menu = np.array([not link.in_main_text for link in page.links], "f4")
-        before = self.unpack([own])
+    def learn(self, lanes: set[str]) -> list[Score]:
+        """Learn from the noted pages, and return the new scores. `lanes` are the open ones."""
+        fetched, self._fetched = self._fetched, []
+        if not fetched:
+            return []
+        found = [link for page in fetched for link in page.links]
+        keys = [url_key(link.url) for link in found]
+        linked = self._with_keys(list(dict.fromkeys(keys)))
+        row_of = {url.key: row for row, url in enumerate(linked)}
+        heads = self._heads()
+        others = {url.key: url for url in (*heads, *self._sweep(SWEEP * len(fetched)))}
+        urls = [*linked, *(it for key, it in others.items() if it.records and key not in row_of)]
+        evidence = self.unpack([url.records for url in urls])
+        if new := [row for row, url in enumerate(linked) if url.records is None]:
+            evidence["host"][new] = [[slot(host_of(linked[row].url))] for row in new]
+            evidence["folder"][new] = [[slot(folder_of(linked[row].url))] for row in new]
+
+        links = Links([page.reading for page in fetched], [link.in_main_text for link in found])
+        rows = np.array([row_of.get(key, -1) for key in keys], np.intp)
+        before = self.unpack([page.own for page in fetched])
         for pupil in self._pupils:
-            name, model, mine = pupil.topic.name, pupil.model.links, before[:, pupil.place]
-            if sighting := model.sighting(name, reading, in_menu, worths[name], mine):
-                pool(evidence[: len(linked), pupil.place], at, sighting)
-            model.learn(reading.outline.url, worths[name], mine, sighting)
+            name, model, own = pupil.topic.name, pupil.model.links, before[:, pupil.place]
+            worths = np.array([page.worths[name] for page in fetched])
+            for page in fetched:
+                model.note_fetched(page.reading.outline.url, page.worths[name])
+            sighting = model.sighting(name, links, worths, own)
+            pool(evidence[: len(linked), pupil.place], rows, sighting)
+            model.learn(worths, own, sighting)
+        records = evidence.view(f"V{self._width * EVIDENCE.itemsize}")[:, 0].tolist()
         self._db.executemany(
-            "INSERT OR REPLACE INTO evidence VALUES (?, ?)",
-            [(url.id, evidence[row].tobytes()) for row, url in enumerate(linked)],
+            "INSERT INTO evidence VALUES (?1, ?2) ON CONFLICT DO UPDATE SET records = ?2",
+            zip([url.id for url in linked], records, strict=False),
         )
-        return self._scores(urls, evidence, lanes)
+        return self._scores(urls, evidence, lanes, heads)
 
     def refresh(self, lanes: set[str], count: int) -> list[Score]:
         """Rescore the heads and `count` more URLs, as after a label."""
@@ -109,7 +135,13 @@ class Ranker:
         urls = list(found.values())
         return self._scores(urls, self.unpack([url.records for url in urls]), lanes)
 
-    def _scores(self, urls: list[_Queued], evidence: Evidence, lanes: set[str]) -> list[Score]:
+    def _scores(
+        self,
+        urls: list[_Queued],
+        evidence: Evidence,
+        lanes: set[str],
+        heads: Sequence[_Queued] = (),
+    ) -> list[Score]:
         pupils = [pupil for pupil in self._pupils if pupil.topic.name in lanes]
         if not urls or not pupils:
             return []
@@ -121,22 +153,27 @@ class Ranker:
         claims = np.where(signs[[p.place for p in pupils]] > _LEAST_SIGN, priorities, _NO_CLAIM)
         owners = (claims / (usual + 0.3)).argmax(0)
         chosen = priorities[owners, np.arange(len(urls))]
-        scores = []
-        for url, owner, priority in zip(urls, owners.tolist(), chosen.tolist(), strict=True):
-            lane = pupils[owner].topic.name
-            moved = lane != url.lane or abs(priority - url.priority) > _WORTH_WRITING * priority
+        owned = [pupils[owner].topic.name for owner in owners.tolist()]
+
+        old = np.array([url.priority for url in urls])
+        front = _FRONT * min((url.priority for url in heads), default=0.0)
+        slack = np.where(np.maximum(old, chosen) < front, _SLACK_BEHIND, _SLACK)
+        moved = (abs(chosen - old) > slack * chosen).tolist()
+        return [
+            Score(url.url, priority, lane, REASON)
+            for url, priority, lane, has_moved in zip(
+                urls, chosen.tolist(), owned, moved, strict=True
+            )
             # Seeds, and URLs that a label has placed, lie outside 0..1 and stay where they are.
-            if moved and 0 <= url.priority < 1:
-                scores.append(Score(url.url, priority, lane, REASON))
-        return scores
+            if (has_moved or lane != url.lane) and 0 <= url.priority < 1
+        ]
 
     def _with_keys(self, keys: list[bytes]) -> list[_Queued]:
         found: list[_Queued] = []
         for start in range(0, len(keys), _SQL_VARIABLES):
             some = keys[start : start + _SQL_VARIABLES]
-            some += some[:1] * (
-                -len(some) % 30
-            )  # few shapes of statement, so that they stay cached
+            # Few shapes of statement, so that they stay cached.
+            some += some[:1] * (-len(some) % 30)
             found += self._select(f"AND key IN ({','.join('?' * len(some))})", *some)
         return found
 
@@ -152,7 +189,7 @@ class Ranker:
             url for queue, _ in queues for url in self._select(head, queue, HEADS // len(queues))
         ]
 
-    def _sweep(self, count: int = SWEEP) -> list[_Queued]:
+    def _sweep(self, count: int) -> list[_Queued]:
         query = "SELECT url FROM evidence WHERE url > ? ORDER BY url LIMIT ?"
         ids = [url for (url,) in self._db.execute(query, (self._swept_to, count))]
         self._swept_to = ids[-1] if len(ids) == count else 0
@@ -161,4 +198,4 @@ class Ranker:
         return self._select("AND urls.id IN (SELECT value FROM json_each(?))", str(ids))
 
     def _select(self, condition: str, *values: object) -> list[_Queued]:
-        return list(map(_Queued._make, self._db.execute(f"{_QUEUED} {condition}", values)))
+        return list(map(_as_queued, self._db.execute(f"{_QUEUED} {condition}", values)))

@@ -139,7 +139,7 @@ class Reviewer:
             links, url = pupil.model.links, studied.outline.url
             if links.fetched_worths(np.array([url]))[0] < 0:
                 # Its evidence, if any, was gathered for other keywords. Only its worth is news.
-                links.learn(url, worth, pupil.evidence_in(b""), None)
+                links.note_fetched(url, worth)
             else:
                 weight = LABEL_WEIGHT if key in pupil.labels else 1.0
                 links.correct(url, worth, pupil.evidence_in(studied.evidence), weight)

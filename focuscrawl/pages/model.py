@@ -1,7 +1,8 @@
 """What analysis finds in a page."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 FILE = "file"  # the kind of an attachment that is archived, but not read
 CUT_SHORT = "its download was cut short"
@@ -17,6 +18,9 @@ class Link(NamedTuple):
     anchor: str
     context: str  # the text around the anchor
     in_main_text: bool  # false in menus, footers and sidebars
+
+
+as_link = partial(tuple.__new__, Link)  # makes one from a plain tuple, in half the time
 
 
 class Media(NamedTuple):
@@ -47,3 +51,12 @@ class Page:
     obstacle: str | None = None  # missing, maintenance, challenge or login
     moved_to: str | None = None  # the page is nothing but a redirect to this URL
     shell: bool = False  # the page is empty until a browser runs its scripts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples cross processes several times faster than named ones."""
+        facts = {name: getattr(self, name) for name in self.__slots__ if name != "links"}
+        return _unpickled, (facts, list(map(tuple, self.links)))
+
+
+def _unpickled(facts: dict[str, Any], links: list[tuple[Any, ...]]) -> Page:
+    return Page(links=tuple(map(as_link, links)), **facts)

@@ -1,117 +1,113 @@
-"""The processes that analyse pages. A page that crashes its parser costs only itself."""
+"""Deals pages out to the analysers, each of which is fed by a thread of its own.
+
+Pages that are waiting go as one batch. They then pass through the pipelines and the ledger together
+too, and each step costs about half as much when it repeats at once.
+"""
 
 import asyncio
-import os
-import pickle
-import subprocess
-import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, BinaryIO, cast
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
-from focuscrawl.errors import CrawlError
 from focuscrawl.net.trouble import Kind, TroubleError
-from focuscrawl.runtime.analysis import send
-from focuscrawl.runtime.analyst import Analyst, Brief, Result, Task
+from focuscrawl.runtime.analyser import Analyser
+from focuscrawl.runtime.analyst import Brief, Result, Task
+from focuscrawl.runtime.cores import Cores
 
-_GONE = (OSError, EOFError, ValueError, pickle.UnpicklingError)
-
-
-def default_processes() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(max((cores or 1) - 1, 1), 4)
+_BATCHES_IN_HAND = 3  # being downloaded, analysed and stored
+_LARGEST_BATCH = 16
+_BATCH_BYTES = 400_000
 
 
-class _Process:
-    def __init__(self, brief: Brief) -> None:
-        self.brief = brief
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from focuscrawl.runtime.analysis import main; main()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # we may be in an egg
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
-
-    def ask(self, message: Brief | Task) -> Any:
-        send(message, cast(BinaryIO, self._child.stdin))
-        return pickle.load(cast(BinaryIO, self._child.stdout))
-
-    def kill(self) -> None:
-        self._child.kill()
-
-    def close(self) -> None:
-        self.kill()
-        with suppress(OSError), self._child:
-            pass
+class _Order(NamedTuple):
+    task: Task
+    future: asyncio.Future[Result]
 
 
 class Analysers:
-    """Each of a few threads feeds its own process; with no processes, one thread does the work."""
+    """Only for use on the event loop."""
 
-    def __init__(self, brief: Brief, processes: int) -> None:
+    def __init__(self, brief: Brief, processes: int | None, concurrency: int) -> None:
+        """With no processes, a thread does the work. With None, they are added as needed."""
         self.brief = brief  # when it changes, each process is replaced before its next page
-        self._inline = processes == 0
-        self._threads = ThreadPoolExecutor(max(processes, 1), "analyser")
-        self._own = threading.local()
-        self._processes: set[_Process] = set()
+        self._processes = processes
+        self._concurrency = concurrency
+        self._cores = Cores() if processes is None else None
+        self._orders: SimpleQueue[_Order | None] = SimpleQueue()
+        self._crew: dict[Analyser, threading.Thread] = {}
         self._aborted = False
 
-    def warm_up(self) -> None:
-        self._threads.submit(self._run, Task(b"", "http://localhost/", "text/html"))
+    def start(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        for _ in range(self._processes or 1):
+            self._add()
+
+    def _add(self) -> None:
+        analyser = Analyser(inline=self._processes == 0)
+        thread = threading.Thread(target=self._feed, args=[analyser], name="analyser", daemon=True)
+        self._crew[analyser] = thread
+        thread.start()
 
     async def analyse(self, task: Task) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, task)
+        if self._aborted:
+            raise TroubleError(Kind.POSTPONED, "the crawl is stopping")
+        order = _Order(task, self._loop.create_future())
+        self._orders.put(order)
+        return await order.future
 
     def abort(self) -> None:
         self._aborted = True
-        for process in list(self._processes):
-            process.kill()
+        for analyser in self._crew:
+            analyser.abort()
 
     def close(self) -> None:
         self.abort()
-        self._threads.shutdown()
-        while self._processes:
-            self._processes.pop().close()
+        self._orders.put(None)
+        for thread in self._crew.values():
+            thread.join()
 
-    def _run(self, task: Task) -> Result:
-        if self._inline and not self._aborted:
-            if not hasattr(self._own, "analyst") or self._own.analyst.brief != self.brief:
-                self._own.analyst = Analyst(self.brief)
-            return cast(Result, self._own.analyst(task))
-        problem: str | None = None
-        for _ in range(2):  # the process may have died of something other than this page
-            if self._aborted:
-                break
-            process = getattr(self._own, "process", None)
-            if process is not None and process.brief != self.brief:
-                self._discard(process)
-                process = None
+    def _feed(self, analyser: Analyser) -> None:
+        with suppress(Exception):  # the first real page will tell of any trouble
+            analyser.run(self.brief, [Task(b"", "http://localhost/", "text/html")])
+        while orders := self._take():
+            began = time.monotonic()
+            results: Sequence[Result] | Exception
             try:
-                if process is None:
-                    process = self._own.process = self._start()
-                    problem = "it ended at once"
-                    if problem := process.ask(process.brief):
-                        raise EOFError
-                return cast(Result, process.ask(task))
-            except _GONE as error:
-                problem = problem if process else str(error)
-                self._discard(process)
-        if self._aborted:
-            raise TroubleError(Kind.POSTPONED, "the crawl is stopping")
-        if problem:
-            raise CrawlError(f"cannot start a process to analyse pages: {problem}")
-        return "it crashed the analyser, or took too long"
+                results = analyser.run(self.brief, [order.task for order in orders])
+            except Exception as error:
+                results = error
+            with suppress(RuntimeError):  # the loop has closed, after a forced stop
+                seconds = time.monotonic() - began
+                self._loop.call_soon_threadsafe(self._deliver, orders, results, seconds)
+        analyser.close()
 
-    def _start(self) -> _Process:
-        process = _Process(self.brief)
-        self._processes.add(process)
-        return process
+    def _take(self) -> list[_Order]:
+        """Wait for a batch. It is empty at the end."""
+        most = min(self._concurrency // (len(self._crew) * _BATCHES_IN_HAND), _LARGEST_BATCH)
+        orders, size = [], 0
+        with suppress(Empty):
+            order = self._orders.get()
+            while order is not None:
+                orders.append(order)
+                size += len(order.task.body)
+                if len(orders) >= most or size >= _BATCH_BYTES:
+                    return orders
+                order = self._orders.get_nowait()
+            self._orders.put(None)  # for the other threads
+        return orders
 
-    def _discard(self, process: _Process | None) -> None:
-        self._own.process = None
-        if process is not None:
-            self._processes.discard(process)
-            process.close()
+    def _deliver(
+        self, orders: list[_Order], results: Sequence[Result] | Exception, seconds: float
+    ) -> None:
+        for place, (_, future) in enumerate(orders):
+            if future.done():
+                continue
+            if isinstance(results, Exception):
+                future.set_exception(results)
+            else:
+                future.set_result(results[place])
+        if self._cores and not self._aborted and self._cores.want_another(len(self._crew), seconds):
+            self._add()

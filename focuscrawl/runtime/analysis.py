@@ -13,7 +13,7 @@ from typing import BinaryIO
 from focuscrawl.runtime.analyst import Analyst
 from focuscrawl.runtime.garbage import collect_less
 
-TIME_LIMIT = 60  # seconds for one page
+TIME_LIMIT = 60  # seconds for a batch, whose pages are then tried one by one
 
 
 def send(message: object, pipe: BinaryIO) -> None:
@@ -32,9 +32,9 @@ def main() -> None:
     collect_less()
     send(None, results)
     while tasks.peek(1):  # type: ignore[union-attr]
-        task = pickle.load(tasks)
+        batch = pickle.load(tasks)
         # This ends the process even if it is stuck in native code.
         faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
-        result = analyst(task)
+        found = list(map(analyst, batch))
         faulthandler.cancel_dump_traceback_later()
-        send(result, results)
+        send(found, results)

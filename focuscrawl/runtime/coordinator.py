@@ -6,6 +6,7 @@ crawl, the more pages share one fsync. The event loop hears of a turn only once 
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -57,11 +58,14 @@ class Coordinator:
         while True:
             taken = self._take(rest)
             jobs = [job for job in taken if job is not None]
+            began = time.monotonic()
             turn = self._desk.turn(jobs, self.leasing)
             self._report(turn)
             if len(jobs) < len(taken):
                 return
-            rest = turn.rest
+            lull = max(began + turn.lull - time.monotonic(), 0.0)
+            time.sleep(lull)
+            rest = max(turn.rest - lull, 0.0)
 
     def _take(self, wait: float) -> list[Job | None]:
         jobs = []

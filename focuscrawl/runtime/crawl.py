@@ -20,7 +20,7 @@ from focuscrawl.net.networks import Networks
 from focuscrawl.net.pace import Bandwidth
 from focuscrawl.net.robots import AGENT, agent_token
 from focuscrawl.runtime import messages
-from focuscrawl.runtime.analysers import Analysers, default_processes
+from focuscrawl.runtime.analysers import Analysers
 from focuscrawl.runtime.analyst import Brief
 from focuscrawl.runtime.coordinator import Coordinator
 from focuscrawl.runtime.desk import Desk, Turn
@@ -66,11 +66,8 @@ class Crawl:
             desk, partial(self._from_thread, self._on_turn), partial(self._from_thread, self.fail)
         )
         self.trips = Trips(self._coordinator, plan.options.retries)
-        processes = plan.options.processes
-        self.analysers = Analysers(
-            Brief.of(plan.options, plan.topics),
-            default_processes() if processes is None else processes,
-        )
+        brief = Brief.of(plan.options, plan.topics)
+        self.analysers = Analysers(brief, plan.options.processes, plan.options.concurrency)
         self.on_abort: list[Callable[[], None]] = [self.addresses.dns.abort, self.analysers.abort]
         self.renderer = Renderer(crawler, self)
         self.on_abort.append(self.renderer.abort)
@@ -114,7 +111,7 @@ class Crawl:
         logger.info("Crawling with %.2000s", self.options)
         self.heed_interrupts()
         if self._desk.fetches:
-            self.analysers.warm_up()
+            self.analysers.start()
         self.outlets.open(self.options)
         collect_less()
         self._coordinator.start()
@@ -140,6 +137,8 @@ class Crawl:
         self.exhausted = None if self.trips.unreported else turn.exhausted
         self._progress.update(turn.fetched, turn.kept, turn.queued, turn.paused)
         self._dispatch(turn.leases)
+        if self._log:
+            self._log.write_out()
 
     def commit(self, visit: Visit) -> asyncio.Future[Row | None]:
         record = visit.record()

@@ -9,6 +9,10 @@ from focuscrawl.ledger.steward import CHORES_EVERY, Steward
 from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn, Wanted
 from focuscrawl.store.pages import Row, kept_count
 
+# A turn of eight pages costs a third as much a page as a turn of one. So the more work is in hand,
+# the longer a turn waits for it to gather.
+_LULL_PER_LEASE, _LONGEST_LULL = 0.001, 0.03
+
 
 class LocalDesk:
     fetches = True
@@ -43,6 +47,7 @@ class LocalDesk:
                         rows[lease.token] = ledger.complete(lease, outcome, record)
                     case Added(candidates):
                         ledger.add(candidates)
+            ledger.collection.rank()
             loans = {
                 it.ticket: ledger.frontier.borrow(it.url) for it in jobs if isinstance(it, Wanted)
             }
@@ -60,6 +65,7 @@ class LocalDesk:
             kept=kept,
             queued=outlook.queued,
             rest=0.0 if ledger.collection.reviewing and not steward.cut_short else rest,
+            lull=min(_LULL_PER_LEASE * outlook.leased, _LONGEST_LULL),
             paused=steward.paused,
             exhausted=steward.exhausted(outlook, kept),
             cut_short=steward.cut_short,

@@ -31,19 +31,34 @@ class FolderLog(RotatingFileHandler):
             errors="backslashreplace",
             delay=True,
         )
+        self._lines: list[str] = []
         self.setLevel(logging.INFO)
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s [%(name)s] %(message)s"))
         logging.root.addHandler(self)
 
-    def shouldRollover(self, record: logging.LogRecord) -> bool:
-        # The base class formats each record twice, and asks the disk about the file.
-        return self.stream is not None and self.stream.tell() >= self.maxBytes
+    def emit(self, record: logging.LogRecord) -> None:
+        """A line for each page would cost a write for each page, so those wait for `write_out`."""
+        with suppress(Exception):
+            self._lines.append(f"{self.format(record)}\n")
+        if record.levelno > logging.INFO:
+            self.write_out()
 
-    def handleError(self, record: logging.LogRecord) -> None:
-        """Stay silent: on a full disk the crawl itself says so, once."""
+    def write_out(self) -> None:
+        """Trouble is not reported: on a full disk the crawl itself says so, once."""
+        assert self.lock is not None
+        with self.lock, suppress(OSError):
+            lines, self._lines = self._lines, []
+            if not lines:
+                return
+            if self.stream is not None and self.stream.tell() >= self.maxBytes:
+                self.doRollover()
+            self.stream = self.stream or self._open()
+            self.stream.write("".join(lines))
+            self.stream.flush()
 
     def detach(self) -> None:
         logging.root.removeHandler(self)
+        self.write_out()
         with suppress(OSError):
             self.close()
 

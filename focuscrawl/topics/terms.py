@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import Stemmer
 
 from focuscrawl.topics.folding import HAN, HAN_RUN, fold_case, regional_form, simplify
-from focuscrawl.topics.segmenters import load_segmenter
+from focuscrawl.topics.segmenters import Segmenter, load_segmenter
 from focuscrawl.topics.stopwords import STOP_WORDS
 
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#(?!\w))?")  # C++ and C# are not C
@@ -57,7 +58,7 @@ class Tokenizer:
     """
 
     def __init__(self, user_words: Iterable[str] = (), segmenter: str = "rjieba") -> None:
-        self._cut = load_segmenter(segmenter)
+        self._segmenter = segmenter
         self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
         self._chunk_terms = _Memo(self._terms_of_chunk)
         self._han_terms = _Memo(self._terms_of_han_word)
@@ -67,6 +68,11 @@ class Tokenizer:
         self._phrases: list[_Phrase] = []
         for word in self._user_words:
             self._add_user_word(word)
+
+    @cached_property
+    def _cut(self) -> Segmenter:
+        """Its dictionary takes 0.3 s and 60 MB, which a crawl of English never spends."""
+        return load_segmenter(self._segmenter)
 
     def terms(self, text: str) -> list[str]:
         """Every term of the text, repeats included. Their order means nothing."""
