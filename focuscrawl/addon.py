@@ -117,6 +117,8 @@ class Addon:
                 if key not in settings[name]:
                     settings[name].set(key, value, "addon")
         settings.setdict({**_DEFAULTS, "USER_AGENT": user_agent(options.contact)}, "addon")
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # only to import it takes 50 ms
+            settings["EXTENSIONS"]["scrapy.extensions.remote_control.RemoteControl"] = None
         if options.contact and options.contact not in str(settings["USER_AGENT"]):
             _force(settings, "USER_AGENT", f"{settings['USER_AGENT']} (+{options.contact})")
         for name, value in _TAKEN_OVER.items():

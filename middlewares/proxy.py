@@ -1,5 +1,6 @@
 """Picks a request's proxy from the environment. Scrapy's own middleware then handles the login."""
 
+from functools import lru_cache
 from typing import Self
 
 from scrapy import Request
@@ -16,6 +17,7 @@ class ProxyMiddleware:
 
     def __init__(self, proxies: dict[str, str]) -> None:
         self._proxies = proxies
+        self._goes_direct = lru_cache(maxsize=4096)(goes_direct)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -26,5 +28,6 @@ class ProxyMiddleware:
 
     def process_request(self, request: Request) -> None:
         if "proxy" not in request.meta:
-            proxy = self._proxies.get(urlparse_cached(request).scheme)
-            request.meta["proxy"] = None if goes_direct(request.url) else proxy
+            scheme, site, *_ = urlparse_cached(request)
+            is_direct = self._goes_direct(f"{scheme}://{site}/")
+            request.meta["proxy"] = None if is_direct else self._proxies.get(scheme)

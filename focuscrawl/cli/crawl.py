@@ -1,13 +1,13 @@
 """`focuscrawl crawl`: the same spider and settings as `scrapy crawl topic_spider`."""
 
 import argparse
+import gc
 from collections.abc import Mapping
 
 from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
 from focuscrawl.config.given import Given
 from focuscrawl.config.options import RECRAWL_ONLY, SPECS
 from focuscrawl.errors import CrawlError
-from focuscrawl.runtime.garbage import collect_less
 
 
 def register(commands: Commands) -> None:
@@ -52,7 +52,7 @@ def crawl(
     spider: str = "topic_spider",
 ) -> int:
     """Run a crawl to its end, and return the exit status. A process can do so only once."""
-    collect_less()  # already for the imports
+    gc.disable()  # the imports leave no garbage; a crawl that starts turns it on again
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
     from scrapy.utils.project import get_project_settings

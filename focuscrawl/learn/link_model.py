@@ -159,7 +159,7 @@ class LinkModel:
         self._doubt = 2 * np.linalg.inv(np.linalg.inv(self._doubt) + np.linalg.inv(DOUBT))
 
     def pack(self) -> Arrays:
-        fetched = np.flatnonzero(self._worths.view("u2")).astype("u4")
+        fetched = np.flatnonzero(self._worths.view("u2") != 0).astype("u4")
         return {
             "weights": self.weights,
             "doubt": self._doubt,

@@ -45,7 +45,7 @@ class Table:
         self.count[faded] = self.total[faded] = 0
 
     def pack(self, name: str) -> Arrays:
-        used = np.flatnonzero(self.count).astype("u4")
+        used = np.flatnonzero(self.count != 0).astype("u4")
         return {f"{name}_slots": used, name: np.stack([self.count[used], self.total[used]])}
 
     def unpack(self, name: str, arrays: Arrays) -> None:

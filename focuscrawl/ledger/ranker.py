@@ -8,7 +8,7 @@ go through the contract.
 
 import sqlite3
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import cycle
 from typing import NamedTuple
 
@@ -65,6 +65,7 @@ class Ranker:
         self._lanes = cycle([pupil.topic.name for pupil in pupils])
         self._width = max(pupil.place for pupil in pupils) + 1
         self._swept_to = 0
+        self._key_of = lru_cache(maxsize=4096)(url_key)
         self._fetched: list[_Fetched] = []
 
     def take_evidence(self, key: bytes) -> bytes:
@@ -100,7 +101,7 @@ class Ranker:
         if not fetched:
             return []
         found = [link for page in fetched for link in page.links]
-        keys = [url_key(link.url) for link in found]
+        keys = [self._key_of(link.url) for link in found]
         linked = self._with_keys(list(dict.fromkeys(keys)))
         row_of = {url.key: row for row, url in enumerate(linked)}
         heads = self._heads()

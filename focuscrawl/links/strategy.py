@@ -4,7 +4,12 @@ The learned strategy starts from the same guess.
 """
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from focuscrawl.pages.model import Page
 from focuscrawl.topics.relevance import LinkReadings
@@ -36,10 +41,9 @@ def rank_links(page: Page, links: LinkReadings, parents: Mapping[str, float]) ->
     # A link that mentions no keyword does best under the topic that likes its page best.
     best = max(parents, key=parents.__getitem__)
     reason = _reason(parents[best], 0.0, 0.0)
-    ranked = [
-        RankedLink(link.url, first_guess(parents[best], 0.0, 0.0, close, noise), best, reason)
-        for link, close, noise in zip(page.links, links.closeness, links.noise, strict=True)
-    ]
+    scores = first_guess(parents[best], 0.0, 0.0, *np.array([links.closeness, links.noise], float))
+    rows = zip(map(itemgetter(0), page.links), scores.tolist(), repeat(best), repeat(reason))
+    ranked = list(map(partial(tuple.__new__, RankedLink), rows))
     for name, parent in parents.items():
         for at, match in links.matches.get(name, {}).items():
             score = first_guess(parent, *match, links.closeness[at], links.noise[at])

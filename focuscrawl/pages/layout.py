@@ -82,7 +82,7 @@ def lay_out(markup: Markup) -> Layout:
 
 
 def _lay_out(markup: Markup, letters: str, texts: list[str]) -> Layout:
-    anchors = [anchor.span() for anchor in _ANCHOR.finditer(letters)]
+    anchors = list(map(re.Match.span, _ANCHOR.finditer(letters)))
     layout = Layout(markup.tags, texts, [], [], anchors, letters)
 
     def keep_words_apart(start: int, end: int) -> None:
@@ -150,8 +150,7 @@ def _fill(layout: Layout, letters: str) -> None:
 
     blocks = [(0, 0)]  # the open ones, each with its position and its first line
     start = in_pre = 0
-    for boundary in _BOUNDARY.finditer(letters):
-        position, after = boundary.span()
+    for position, after in map(re.Match.span, _BOUNDARY.finditer(letters)):
         raw = texts[start] if position - start == 1 else "".join(texts[start:position])
         if raw and not raw.isspace():
             add_line(raw, blocks[-1][0], start, position)

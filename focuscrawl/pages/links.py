@@ -5,13 +5,12 @@ from bisect import bisect_right
 from focuscrawl.pages.layout import Layout, Line
 from focuscrawl.pages.limits import MAX_ANCHOR_LENGTH, MAX_CONTEXT_LENGTH, MAX_LINKS
 from focuscrawl.pages.markup import attribute, one_line, unescape
-from focuscrawl.pages.model import Link
+from focuscrawl.pages.model import Link, as_link
 from focuscrawl.pages.parsing import Markup
 from focuscrawl.pages.redirects import Redirect, clicked_address
 from focuscrawl.pages.urls import Resolver, origin_of
 
 _REACH = 30  # tags on either side of an anchor that its context may come from
-_new = tuple.__new__  # makes a `Link` in half the time
 
 
 def find_links(
@@ -60,7 +59,7 @@ def find_links(
         else:
             # A link on no line, such as a picture, is in the main text if that lies around it.
             context, in_main = anchor, 0 < index < len(main) and main[index - 1] and main[index]
-        link = _new(Link, (target, anchor, context, vouched and in_main))
+        link = as_link((target, anchor, context, vouched and in_main))
         links[target] = _merged(earlier, link) if earlier else link
         if len(links) > MAX_LINKS:
             break
@@ -115,4 +114,4 @@ def _merged(first: Link, second: Link) -> Link:
         anchor = second.anchor if anchor in second.anchor else f"{anchor} {second.anchor}"
     better = (second.in_main_text, len(second.context)) > (first.in_main_text, len(first.context))
     chosen = second if better else first
-    return _new(Link, (first.url, anchor, chosen.context, chosen.in_main_text))
+    return as_link((first.url, anchor, chosen.context, chosen.in_main_text))

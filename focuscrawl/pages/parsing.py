@@ -62,7 +62,7 @@ def parse(html: str) -> Markup:
 
 def _serialised(html: str) -> str:
     tree = HTMLTree.parse(html)
-    root = tree.document.first_element_child if tree.document else None
+    root = document.first_element_child if (document := tree.document) else None
     return root.html if root else ""
 
 

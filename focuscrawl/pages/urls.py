@@ -2,6 +2,7 @@
 
 import re
 import string
+from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import quote_from_bytes
 
@@ -22,6 +23,7 @@ _PLAIN_PATH = re.compile(rf"/?{_SEGMENTS}++{_QUERY}", re.ASCII)
 _PLAIN_URL = re.compile(
     rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++/{_SEGMENTS}*+{_QUERY}", re.ASCII
 )
+_REMEMBERED, _LONGEST_REMEMBERED = 5_000, 400
 
 
 def normalize(href: str, base: str | None = None) -> str | None:
@@ -52,26 +54,39 @@ class Resolver:
         self._folder = (self._base or "").partition("?")[0].rpartition("/")[0] + "/"
         self._codec = None if encoding.startswith("utf-") else CODECS[encoding]
         self._resolved: dict[str, str | None] = {}
+        self._plain = _plain_addresses_in(self._folder)
 
     def resolve(self, href: str) -> str | None:
         """Like `normalize`, but with the query in the page's encoding, and None if too long."""
-        href, mark, _ = href.partition("#")
-        if ":" in href and _PLAIN_URL.fullmatch(href):
-            return href if len(href) <= MAX_URL_LENGTH else None
-        if self._base and _PLAIN_PATH.fullmatch(href):
-            url = (self._origin if href[0] == "/" else self._folder) + href
+        return self._plain.get(href) or self._resolve(href)
+
+    def _resolve(self, href: str) -> str | None:
+        path, mark, _ = href.partition("#")
+        if url := self._resolve_plain(path):
+            if len(url) + len(href) <= _LONGEST_REMEMBERED:
+                if len(self._plain) >= _REMEMBERED:
+                    self._plain.clear()
+                self._plain[href] = url
             return url if len(url) <= MAX_URL_LENGTH else None
+        # The mark stays, because spaces before it are part of the address.
+        href = path + mark
+        if href not in self._resolved:
+            self._resolved[href] = self._resolve_in_full(href)
+        return self._resolved[href]
+
+    def _resolve_plain(self, href: str) -> str | None:
+        """Resolve an address that needs no more of the base than its folder, and no parser."""
+        if ":" in href and _PLAIN_URL.fullmatch(href):
+            return href
+        if self._base and _PLAIN_PATH.fullmatch(href):
+            return (self._origin if href[0] == "/" else self._folder) + href
         if self._base and href.startswith("../"):
             rest, folder = href, self._folder
             while rest.startswith("../") and len(folder) > len(self._origin) + 1:
                 rest, folder = rest[3:], folder[: folder.rindex("/", 0, -1) + 1]
             if rest[:1] != "/" and _PLAIN_PATH.fullmatch(rest):
-                return folder + rest if len(folder + rest) <= MAX_URL_LENGTH else None
-        # The mark stays, because spaces before it are part of the address.
-        href += mark
-        if href not in self._resolved:
-            self._resolved[href] = self._resolve_in_full(href)
-        return self._resolved[href]
+                return folder + rest
+        return None
 
     def _resolve_in_full(self, href: str) -> str | None:
         if len(href) > 2 * MAX_URL_LENGTH:
@@ -84,6 +99,12 @@ class Resolver:
 
     def _encoded(self, character: re.Match[str]) -> str:
         return quote_from_bytes(character[0].encode(self._codec or "utf-8", "xmlcharrefreplace"))
+
+
+@lru_cache(maxsize=8)
+def _plain_addresses_in(folder: str) -> dict[str, str]:
+    """The pages of a folder repeat most of each other's links."""
+    return {}
 
 
 def origin_of(url: str) -> str:

@@ -1,6 +1,6 @@
 """What a download that could be read means for its lease: which links it gives, and how it ends."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from scrapy.http import Response
@@ -94,7 +94,7 @@ def links_of_page(
     if page.nofollow:
         return ()
     options, depth = plan.options, lease.depth + 1
-    links, lane = list(_candidates(page, ranked, depth, options)), _lane_of(lease, plan)
+    links, lane = _candidates(page, ranked, depth, options), _lane_of(lease, plan)
     if page.next_part and (kept or not is_scored(options.order)):
         priority = SEED_PRIORITY if is_scored(options.order) else priority_at(depth, options.order)
         links.append(
@@ -127,12 +127,16 @@ def links_of_rules(
 
 
 def _candidates(
-    page: Page, ranked: Sequence[RankedLink] | None, depth: int, options: Options
-) -> Iterator[Candidate]:
-    if ranked is not None:
-        return (Candidate(link.url, link.score, depth, link.reason, link.topic) for link in ranked)
-    priority, reason = priority_at(depth, options.order), f"depth {depth}"
-    return (Candidate(link.url, priority, depth, reason) for link in page.links)
+    page: Page, ranked: Sequence[tuple[str, float, str, str]] | None, depth: int, options: Options
+) -> list[Candidate]:
+    if ranked is None:
+        priority, reason = priority_at(depth, options.order), f"depth {depth}"
+        ranked = [(link.url, priority, FIRST_LANE, reason) for link in page.links]
+    new, queued = tuple.__new__, State.QUEUED  # a third of the time that the constructor takes
+    return [
+        new(Candidate, (url, score, depth, why, lane, 0, queued))
+        for url, score, lane, why in ranked
+    ]
 
 
 def _lists_comments(feed: str, page: Page) -> bool:

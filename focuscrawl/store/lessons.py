@@ -9,7 +9,7 @@ import numpy as np
 
 from focuscrawl.pages.urls import host_of
 from focuscrawl.store.pages import Stored
-from focuscrawl.topics.relevance import Match, Outline, slot
+from focuscrawl.topics.relevance import Match, Outline, slot, slots_of
 
 
 class Lesson(NamedTuple):
@@ -56,7 +56,7 @@ def load_outline(db: sqlite3.Connection, page: Stored) -> Studied | None:
         url=slot(page.url),
         language=page.language or "",
         words=words,
-        word_slots=array("I", map(slot, words)),
+        word_slots=slots_of(words),
         weights=array("f", np.frombuffer(weights, "<f4").tolist()),
         links=array("I", np.frombuffer(links, "<u4").tolist()),
         host=slot(host_of(page.url)),

@@ -8,11 +8,14 @@ from opencc import OpenCC
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 HAN_RUN = re.compile(f"[{HAN}]+")
+_COMMON_FORMS = [(it, unicodedata.normalize("NFKC", it)) for it in "，：；（）！？\xa0\u3000"]
 
 
 def fold_case(text: str) -> str:
     if text.isascii():
         return text.lower()
+    for wide, plain in _COMMON_FORMS:  # most text is then in NFKC, which is quick to check
+        text = text.replace(wide, plain)
     return unicodedata.normalize("NFKC", text).casefold()
 
 

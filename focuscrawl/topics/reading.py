@@ -4,7 +4,6 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
 
 from focuscrawl.links.address import address_text
 from focuscrawl.links.noise import address_noise, anchor_noise
@@ -13,8 +12,16 @@ from focuscrawl.pages.urls import host_of
 from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.query import Query
-from focuscrawl.topics.relevance import LinkMatch, LinkReadings, Match, Outline, Reading, slot
-from focuscrawl.topics.similarity import TF_POWER, Anchor, Vector
+from focuscrawl.topics.relevance import (
+    LinkMatch,
+    LinkReadings,
+    Match,
+    Outline,
+    Reading,
+    slot,
+    slots_of,
+)
+from focuscrawl.topics.similarity import TF_POWER, Anchor, Vector, closeness
 from focuscrawl.topics.terms import Tokenizer
 
 TITLE_REPEATS = 4
@@ -71,22 +78,24 @@ class Reader:
 
     def _read_links(self, page: Page, vector: Vector) -> LinkReadings:
         matches: dict[str, dict[int, LinkMatch]] = {name: {} for name in self._queries}
-        anchors, noise = [], array("f")
-        for position, link in enumerate(page.links):
-            anchor, scores, noisy = self._link(link.url, link.anchor)
-            context = self._context(link.context)
-            if scores or context:
-                for name in scores | context:
-                    matches[name][position] = LinkMatch(scores.get(name, 0), context.get(name, 0))
-            anchors.append(anchor)
-            noise.append(noisy)
+        if not page.links:
+            return LinkReadings(matches, array("f"), array("f"), array("I"), array("I"), array("f"))
+        urls, texts, contexts, _ = zip(*page.links, strict=True)
+        anchors, scores, noise = zip(*map(self._link, urls, texts), strict=True)
+        for position, (own, around) in enumerate(
+            zip(scores, map(self._context, contexts), strict=True)
+        ):
+            if own or around:
+                for name in own | around:
+                    matches[name][position] = LinkMatch(own.get(name, 0), around.get(name, 0))
+        _, rarity, words, endings = zip(*anchors, strict=True)
         return LinkReadings(
             matches,
-            closeness=array("f", [anchor.closeness(vector) for anchor in anchors]),
-            rarity=array("f", [anchor.rarity for anchor in anchors]),
-            words=array("I", chain.from_iterable(anchor.slots for anchor in anchors)),
-            endings=array("I", [anchor.ending for anchor in anchors]),
-            noise=noise,
+            closeness=closeness(anchors, vector),
+            rarity=array("f", rarity),
+            words=array("I", b"".join(words)),
+            endings=array("I", endings),
+            noise=array("f", noise),
         )
 
     def _read_link(self, url: str, text: str) -> tuple[Anchor, dict[str, float], float]:
@@ -99,7 +108,7 @@ class Reader:
             share = ADDRESS_SHARE if terms else 1.0
             for name, score in self._scores(address).items():
                 scores[name] = max(scores.get(name, 0.0), share * score)
-        return Anchor(Vector(Counter(terms or address), LINK_PADDING)), scores, noise
+        return Anchor.of(Vector(Counter(terms or address), LINK_PADDING)), scores, noise
 
     def _read_context(self, text: str) -> dict[str, float]:
         return self._scores(self._tokenizer.terms(text))
@@ -115,13 +124,13 @@ class Reader:
 
 def _outline(page: Page, vector: Vector) -> Outline:
     heaviest = sorted(zip(vector.weights, vector.counts, strict=True), reverse=True)[:OUTLINE_WORDS]
-    words = tuple(word for _, word in heaviest)
+    weights, words = zip(*heaviest, strict=True) if heaviest else ((), ())
     return Outline(
         url=slot(page.url),
         language=page.language or "",
         words=words,
-        word_slots=array("I", map(slot, words)),
-        weights=array("f", [weight for weight, _ in heaviest]),
-        links=array("I", [slot(link.url) for link in page.links]),
+        word_slots=slots_of(words),
+        weights=array("f", weights),
+        links=slots_of([link.url for link in page.links]),
         host=slot(host_of(page.url)) if "://" in page.url else 0,
     )

@@ -2,6 +2,7 @@
 
 import zlib
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ _MIDDLE_COSINE = 0.12
 
 def slot(text: str) -> int:
     return zlib.crc32(text.encode()) % (SLOTS - 1) + 1
+
+
+def slots_of(texts: Iterable[str]) -> "array[int]":
+    return array("I", [code % (SLOTS - 1) + 1 for code in map(zlib.crc32, map(str.encode, texts))])
 
 
 def to_score(cosine: float) -> float:

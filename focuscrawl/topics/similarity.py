@@ -1,7 +1,12 @@
 """TF-IDF vectors of pages and anchors."""
 
 import math
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import repeat
+from operator import mul
+from typing import NamedTuple, Self
 
 from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.folding import HAN_RUN
@@ -10,6 +15,7 @@ from focuscrawl.topics.relevance import ANCHOR_WORDS, slot, to_score
 # Terms seen once grow with a page's length while keywords grow faster, so a full logarithm
 # would mark long pages down; raw counts would let one repeated word decide.
 TF_POWER = 0.75
+_tf = lru_cache(maxsize=4096)(lambda count: float(count**TF_POWER))
 
 
 class Vector:
@@ -17,33 +23,44 @@ class Vector:
 
     def __init__(self, counts: Mapping[str, int], padding: float) -> None:
         """`padding` is length added for unseen text, so that one word is not a perfect match."""
-        idf = load_idf().get
         self.counts = counts
-        self.weights = [count**TF_POWER * idf(term, RAREST) for term, count in counts.items()]
+        self.weights = list(map(mul, map(_tf, counts.values()), _idfs(counts)))
         self.length = math.hypot(padding, *self.weights)
 
 
-class Anchor:
+class Anchor(NamedTuple):
     """A link's text, made ready to compare with each page that holds it."""
 
-    def __init__(self, vector: Vector) -> None:
-        idf = {term: load_idf().get(term, RAREST) for term in vector.counts}
-        self._weights = {term: weight**2 / vector.length for term, weight in idf.items()}
-        self.rarity = max(idf.values(), default=0.0) / RAREST
-        rarest = sorted(idf, key=lambda term: (-idf[term], term))[:ANCHOR_WORDS]
-        self.slots = [*map(slot, rarest), *[0] * (ANCHOR_WORDS - len(rarest))]
+    weights: dict[str, float]
+    rarity: float
+    words: bytes  # the slots of its ANCHOR_WORDS rarest terms, as an `array("I")`
+    ending: int
+
+    @classmethod
+    def of(cls, vector: Vector) -> Self:
+        idf = dict(zip(vector.counts, _idfs(vector.counts), strict=True))
+        rarest = sorted(sorted(idf), key=idf.__getitem__, reverse=True)[:ANCHOR_WORDS]
         # Names of one kind tend to end alike: -ology, -itis, 病, 站.
         last = next(reversed(idf), "")
-        self.ending = slot(f"-{last[-1:] if HAN_RUN.match(last) else last[-3:]}") if last else 0
-
-    def closeness(self, page: Vector) -> float:
-        """High for rare words that the page dwells on; low for asides and household names."""
-        if page.counts.keys().isdisjoint(self._weights):
-            return 0.0
-        cosine = sum(_products(self._weights, page).values()) / page.length
-        return math.sqrt(to_score(cosine) * self.rarity)
+        return cls(
+            {term: weight**2 / vector.length for term, weight in idf.items()},
+            idf[rarest[0]] / RAREST if rarest else 0.0,
+            array("I", [*map(slot, rarest), *[0] * (ANCHOR_WORDS - len(rarest))]).tobytes(),
+            slot(f"-{last[-1:] if HAN_RUN.match(last) else last[-3:]}") if last else 0,
+        )
 
 
-def _products(axis: dict[str, float], vector: Vector) -> dict[str, float]:
-    counts = vector.counts
-    return {term: counts[term] ** TF_POWER * axis[term] for term in axis if term in counts}
+def closeness(anchors: Iterable[Anchor], page: Vector) -> "array[float]":
+    """High for rare words that the page dwells on; low for asides and household names."""
+    found, counts = array("f"), page.counts
+    for weights, rarity, _, _ in anchors:
+        product = 0.0
+        for term in weights:
+            if term in counts:
+                product += counts[term] ** TF_POWER * weights[term]
+        found.append(product and math.sqrt(to_score(product / page.length) * rarity))
+    return found
+
+
+def _idfs(terms: Iterable[str]) -> Iterator[float]:
+    return map(load_idf().get, terms, repeat(RAREST))
