@@ -165,8 +165,8 @@ class Options:
         32, "N", "URLs in progress at once", values.whole(1),
         live=True, setting="CONCURRENT_REQUESTS")
     processes: int | None = _option(
-        None, "N", "processes that analyse pages; 0 for none apart (one less than the cores, "
-        "from 1 to 4)", values.whole(0, 256))
+        None, "N", "processes that analyse pages; 0 for none apart (one, and more while they "
+        "are busy and a core is idle)", values.whole(0, 256))
     robots: str = _choice(
         "obey", "obey|ignore", "what to do about robots.txt", setting="ROBOTSTXT_OBEY")
     contact: str | None = _option(

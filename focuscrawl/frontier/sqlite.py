@@ -141,7 +141,7 @@ class SqliteFrontier:
         alone = losses >= ALONE_AFTER
         if alone and busy:
             raise _MustBeAloneError
-        self._run(f"UPDATE urls SET state = {State.LEASED} WHERE id = ?", (url_id,))
+        self._run(f"UPDATE OR FAIL urls SET state = {State.LEASED} WHERE id = ?", (url_id,))
         lease = Lease(
             token=self._open_lease(url_id, origin, lane, turn, alone, now),
             url=url,
@@ -162,7 +162,7 @@ class SqliteFrontier:
         self, url_id: int | None, origin: str, lane: str, turn: Turn, alone: bool, now: float
     ) -> int:
         token = self._run(
-            """INSERT INTO leases (url_id, origin, host, lane, gap, alone, leased_at)
+            """INSERT OR FAIL INTO leases (url_id, origin, host, lane, gap, alone, leased_at)
                VALUES (?, ?, ?, ?, ?, ?, ?)""",
             (url_id, origin, turn.host, lane, turn.gap, alone, now),
         ).lastrowid
@@ -218,19 +218,17 @@ class SqliteFrontier:
             self._hosts.note(host, lease.origin, release, self._clock())
 
     def _advance(self, lease: Lease, stage: int) -> str | None:
-        rows = self._run(
-            "UPDATE leases SET stage = ? WHERE token = ? AND stage < ? RETURNING host",
-            (stage, lease.token, stage),
-        ).fetchall()
-        return str(rows[0][0]) if rows else None
+        query = "SELECT host FROM leases WHERE token = ? AND stage < ?"
+        if row := self._run(query, (lease.token, stage)).fetchone():
+            self._run("UPDATE leases SET stage = ? WHERE token = ?", (stage, lease.token))
+        return str(row[0]) if row else None
 
     def complete(self, lease: Lease, outcome: Outcome) -> bool:
-        rows = self._run(
-            "DELETE FROM leases WHERE token = ? RETURNING url_id, host, lane, stage", (lease.token,)
-        ).fetchall()
-        if not rows:
+        query = "SELECT url_id, host, lane, stage FROM leases WHERE token = ?"
+        if not (row := self._run(query, (lease.token,)).fetchone()):
             return False
-        url_id, host, lane, stage = rows[0]
+        url_id, host, lane, stage = row
+        self._run("DELETE FROM leases WHERE token = ?", (lease.token,))
         now = self._clock()
         if stage < RELEASED:  # nobody said whether a request went out, so assume it did
             self._hosts.hold(host, now + lease.gap)

@@ -1,4 +1,8 @@
-"""The URL table of the SQLite frontier: one row per URL, in a queue per origin and lane."""
+"""The URL table of the SQLite frontier: one row per URL, in a queue per origin and lane.
+
+The busiest statements say OR FAIL. Any error rolls the whole transaction back, so SQLite need not
+copy each page that they change in order to undo them alone.
+"""
 
 import sqlite3
 from collections.abc import Container, Iterable, Iterator
@@ -29,16 +33,16 @@ _BETTER = (
 )
 # A URL that is leased or waiting may come back to its queue, so a sighting counts for it too.
 _SIGHT = f"""
-    INSERT INTO urls (key, url, queue, priority, depth, redirects, state, reason, parent)
+    INSERT OR FAIL INTO urls (key, url, queue, priority, depth, redirects, state, reason, parent)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET
         queue = iif({_BETTER}, excluded.queue, queue),
         priority = iif({_BETTER} AND losses <= {ALONE_AFTER}, excluded.priority, priority),
         reason = iif({_BETTER} AND state != {State.WAITING}, excluded.reason, reason),
         state = iif({_ADMITTED}, excluded.state, state),
-        redirects = min(redirects, excluded.redirects),
+        redirects = iif(excluded.redirects < redirects, excluded.redirects, redirects),
         parent = iif(excluded.depth < depth, excluded.parent, parent),
-        depth = min(depth, excluded.depth)
+        depth = iif(excluded.depth < depth, excluded.depth, depth)
     WHERE state IN ({State.QUEUED}, {State.LEASED}, {State.WAITING}, {State.OUT_OF_SCOPE})
         AND ({_BETTER} OR excluded.depth < depth)
 """
@@ -68,7 +72,7 @@ class UrlTable:
             return
         due_at = now + (outcome.due_in or 0.0) if outcome.state is State.WAITING else None
         self._db.execute(
-            f"""UPDATE urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
+            f"""UPDATE OR FAIL urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
                     attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
                     memo = coalesce(:memo, memo), url = coalesce(:spelling, url)
                 WHERE id = :id""",
@@ -161,8 +165,8 @@ class UrlTable:
             self._recent.forget(url)
             rows.append((self._queue_id(origin_of(url), lane), priority, reason, url_key(url)))
         self._db.executemany(
-            f"""UPDATE urls SET queue = ?, priority = iif(losses > {ALONE_AFTER}, priority, ?),
-                    reason = ?
+            f"""UPDATE OR FAIL urls
+                SET queue = ?, priority = iif(losses > {ALONE_AFTER}, priority, ?), reason = ?
                 WHERE key = ? AND state = {State.QUEUED}""",
             rows,
         )

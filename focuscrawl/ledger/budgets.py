@@ -105,7 +105,7 @@ class Budgets:
     def _book(self, name: str, cost: float, pages: int) -> int:
         """Return how many pages the budget has had."""
         ((balance, total),) = self._db.execute(
-            """INSERT INTO budgets VALUES (?1, ?2 - ?3, ?4)
+            """INSERT OR FAIL INTO budgets VALUES (?1, ?2 - ?3, ?4)
                ON CONFLICT DO UPDATE SET balance = balance - ?3, pages = pages + ?4
                RETURNING balance, pages""",
             (name, traps.allowance_of(name), cost, pages),

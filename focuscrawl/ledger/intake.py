@@ -139,14 +139,17 @@ class Intake:
         if doubt is Suspicion.MUCH or (doubt is Suspicion.SOME and is_revisit):
             return None, None
         forget_redirect(self._db, key)
-        since, last_record = last_cursor(self._db), site_records.last_cursor(self._db)
+        since = last_cursor(self._db)
+        last_record = None if record.harvest is None else site_records.last_cursor(self._db)
         record = self.store(record, earlier, is_revisit)
         stored = find_page(self._db, key)
         assert stored is not None
         if earlier is None:
             visit = visit._replace(stale=self._account_for(record, stored, outcome))
         is_wanted = stored.kept or record.is_part or record.has_records
-        news = news or site_records.last_cursor(self._db) > last_record
+        news = news or (
+            last_record is not None and site_records.last_cursor(self._db) > last_record
+        )
         self.freshness.note_page(lease, outcome, page, visit, is_wanted, news)
         self._attachments.note_page(self.plan, page, stored, lease.depth, is_wanted)
         return record, self.handover.row_for(stored.url, since)

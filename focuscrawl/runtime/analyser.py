@@ -14,8 +14,6 @@ from focuscrawl.runtime.analysis import send
 from focuscrawl.runtime.analyst import Analyst, Brief, Result, Task
 
 _GONE = (OSError, EOFError, ValueError, pickle.UnpicklingError)
-# glibc would hand a parser's memory back after each page, and fault it in again for the next.
-_TUNING = {"MALLOC_TRIM_THRESHOLD_": str(2**24), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
 _PIPE_SIZE = 2**19  # so that a batch goes in one write
 
 
@@ -26,7 +24,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**_TUNING, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # as for an egg
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # we may be in an egg
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         self._tasks = cast(BinaryIO, self._child.stdin)

@@ -19,6 +19,7 @@ class Sent(NamedTuple):
 class Released(NamedTuple):
     lease: Lease
     release: Release
+    at: float  # when the download ended, by time.monotonic
 
 
 class Completed(NamedTuple):

@@ -1,7 +1,9 @@
 """The desk of a crawl on one machine. A turn is one transaction of the folder's ledger."""
 
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.plan import Plan
@@ -41,8 +43,9 @@ class LocalDesk:
                 match job:
                     case Sent(lease):
                         ledger.frontier.sent(lease)
-                    case Released(lease, release):
-                        ledger.frontier.release(lease, release)
+                    case Released(lease, release, at):  # the host has rested since then
+                        wait = max(release.wait - (time.monotonic() - at), 0.0)
+                        ledger.frontier.release(lease, replace(release, wait=wait))
                     case Completed(lease, outcome, record):
                         rows[lease.token] = ledger.complete(lease, outcome, record)
                     case Added(candidates):

@@ -119,7 +119,7 @@ class Trips:
             logger.info("Set aside %s: %s", trip.lease.origin, release.problem)
         elif release.problem:
             logger.info("Trouble with %s: %s", trip.lease.url, release.problem)
-        self._submit(Released(trip.lease, release))
+        self._submit(Released(trip.lease, release, time.monotonic()))
 
     def finish(self, trip: Trip, outcome: Outcome) -> None:
         """End a trip that gave no page."""

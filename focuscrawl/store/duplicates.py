@@ -12,15 +12,15 @@ from focuscrawl.store.trail import has_moved
 
 _PER_BAND = 8  # the newest pages that are taken from each band
 _COMPARED = 4
+_LATEST = f"""SELECT * FROM
+    (SELECT page FROM bands WHERE page != ?1 AND band = ? ORDER BY 1 DESC LIMIT {_PER_BAND})"""
 
 
 def find_original(db: sqlite3.Connection, page_id: int, text: Text) -> int | None:
-    latest = (
-        f"SELECT page FROM bands WHERE band = ? AND page != ? ORDER BY 1 DESC LIMIT {_PER_BAND}"
-    )
-    votes = Counter(
-        other for band in text.bands for (other,) in db.execute(latest, (band, page_id))
-    )
+    if not text.bands:
+        return None
+    found = db.execute(" UNION ALL ".join([_LATEST] * len(text.bands)), (page_id, *text.bands))
+    votes = Counter(other for (other,) in found)
     query = "SELECT url, title, text FROM pages WHERE id = ? AND kept AND original IS NULL"
     rows = ((other, db.execute(query, (other,)).fetchone()) for other, _ in votes.most_common())
     others = islice(((other, Text(*row)) for other, row in rows if row), _COMPARED)

@@ -126,7 +126,9 @@ class Folder:
         """Open the database of a locked folder, and make it if it is new."""
         with self.explained():
             self.check_space()
-            db = sqlite3.connect(self.database, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self.database, isolation_level=None, check_same_thread=False, cached_statements=512
+            )
             try:
                 self._prepare(db)
             except BaseException:

@@ -7,6 +7,11 @@ from focuscrawl.links.scope import MAX_REDIRECTS
 from focuscrawl.pages.urls import url_key
 
 _LONGEST_PATH = 1000
+# The frontier comes last, since a row that it has made anew from the filter has no parent.
+_STEP = " UNION ALL ".join(
+    f"SELECT url, parent, depth FROM {table} WHERE key = ?1"
+    for table in ("pages", "redirects", "urls")
+)
 
 
 class Step(NamedTuple):
@@ -62,12 +67,8 @@ def end_of(db: sqlite3.Connection, url: str) -> str:
 
 
 def step_to(db: sqlite3.Connection, key: bytes) -> Step | None:
-    # The frontier comes last, since a row that it has made anew from the filter has no parent.
-    for table in ("pages", "redirects", "urls"):
-        query = f"SELECT url, parent, depth FROM {table} WHERE key = ?"
-        if row := db.execute(query, (key,)).fetchone():
-            return Step(*row)
-    return None
+    row = db.execute(f"{_STEP} LIMIT 1", (key,)).fetchone()
+    return Step(*row) if row else None
 
 
 def parent_page(db: sqlite3.Connection, key: bytes) -> str | None:

@@ -29,6 +29,7 @@ RENDERED = "X-Focuscrawl-Rendered"
 _NAME = re.compile(r"pages-(\d+)\.warc\.gz")
 _STALE_HEADERS = (b"content-length", b"transfer-encoding")
 _GZIP_LEVEL = 3
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Archive:
@@ -150,8 +151,7 @@ def _info_record(name: str) -> bytes:
 
 def _response_record(capture: Capture, fetched_at: datetime, parent: str | None) -> bytes:
     # The body is stored whole and decompressed, so the headers must say so.
-    phrase = HTTPStatus(capture.status).phrase if capture.status in list(HTTPStatus) else ""
-    lines = [f"{capture.protocol} {capture.status} {phrase}".encode()]
+    lines = [f"{capture.protocol} {capture.status} {_PHRASES.get(capture.status, '')}".encode()]
     lines += [
         name + b": " + value.replace(b"\r", b" ").replace(b"\n", b" ")
         for name, value in capture.headers

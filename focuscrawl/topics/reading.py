@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 
 from focuscrawl.links.address import address_text
 from focuscrawl.links.noise import address_noise, anchor_noise
@@ -122,8 +123,17 @@ class Reader:
         return {name: score for name, score in scores.items() if score}
 
 
+def _heaviest(vector: Vector) -> list[tuple[float, str]]:
+    """Bare numbers sort several times faster than pairs, so they decide which pairs to sort."""
+    pairs: Iterable[tuple[float, str]] = zip(vector.weights, vector.counts, strict=True)
+    if len(vector.weights) > 2 * OUTLINE_WORDS:
+        least = sorted(vector.weights)[-OUTLINE_WORDS]
+        pairs = compress(pairs, map(least.__le__, vector.weights))
+    return sorted(pairs, reverse=True)[:OUTLINE_WORDS]
+
+
 def _outline(page: Page, vector: Vector) -> Outline:
-    heaviest = sorted(zip(vector.weights, vector.counts, strict=True), reverse=True)[:OUTLINE_WORDS]
+    heaviest = _heaviest(vector)
     weights, words = zip(*heaviest, strict=True) if heaviest else ((), ())
     return Outline(
         url=slot(page.url),
