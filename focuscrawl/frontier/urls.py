@@ -72,8 +72,8 @@ class UrlTable:
             return
         due_at = now + (outcome.due_in or 0.0) if outcome.state is State.WAITING else None
         self._db.execute(
-            f"""UPDATE OR FAIL urls SET state = :state, reason = :reason, due_at = :due_at, losses = 0,
-                    attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
+            f"""UPDATE OR FAIL urls SET state = :state, reason = :reason, due_at = :due_at,
+                    losses = 0, attempts = iif(:state = {State.WAITING}, attempts + 1, 0),
                     memo = coalesce(:memo, memo), url = coalesce(:spelling, url)
                 WHERE id = :id""",
             {

@@ -7,7 +7,7 @@ from resiliparse.parse.lang import detect_fast, supported_langs
 _SAMPLE = 600  # characters, from each of three places
 _HAN = re.compile("[\u3400-\u9fff]+")
 _KANA = re.compile("[\u3041-\u30fa]+")
-_HANGUL = re.compile("[\uac00-\ud7a3]+")
+_CJK_RUN = re.compile("[\u3400-\u9fff\u3041-\u30fa\uac00-\ud7a3]+")  # the last are Hangul
 _TAG = re.compile(r"\s*([a-z]{2})(?![a-z])")
 # Words that other languages in the Latin script, and programs, hardly use.
 _ENGLISH = frozenset(
@@ -40,10 +40,10 @@ def detect_language(text: str, declared: str = "") -> str | None:
         return "en"
     words = [word for word in text.lower().split() if word.isalpha() and word[0] < "\u3000"]
     english = sum(map(_ENGLISH.__contains__, words))
-    han, kana, hangul = (
-        0 if text.isascii() else len("".join(script.findall(text)))
-        for script in (_HAN, _KANA, _HANGUL)
-    )
+    cjk = "" if text.isascii() else "".join(_CJK_RUN.findall(text))
+    others = _HAN.sub("", cjk)
+    han, hangul = len(cjk) - len(others), len(_KANA.sub("", others))
+    kana = len(others) - hangul
     # Code has few plain words and fewer English ones, so it cannot outvote the prose around it.
     if han + kana + hangul > max(6 * english, len(words) / (8 if hint in _CJK else 2)):
         if hangul > han + kana:

@@ -122,4 +122,4 @@ def test_jieba_is_quiet_and_leaves_no_cache(tmp_path):
 
 def test_an_unknown_segmenter_is_refused():
     with pytest.raises(ValueError, match="rjieba or jieba"):
-        Tokenizer(segmenter="other")
+        Tokenizer(segmenter="other").terms("中文")
