@@ -73,16 +73,18 @@ def compare(name: str, corpus: Corpus, arguments: argparse.Namespace) -> None:
     with serving(Saved(corpus.source)) as served:
         for _ in range(arguments.runs):
             for crawler, done in runs.items():
-                done.append(run(crawler, corpus, served, arguments))
-    print(f"\n| {name} | Pages | CPU ms a page | Times the first | Pages/s | Peak MB |")
-    print("|---|---|---|---|---|---|")
+                done.append(found := run(crawler, corpus, served, arguments))
+                print(f"{name}, {crawler}: {found.ms_per_page:.1f} ms", file=sys.stderr)
+    print(f"\n| {name} | Pages | kB a page | CPU ms a page | Times the first | Pages/s | Peak MB |")
+    print("|---" * 7 + "|")
     costs = {crawler: median(it.ms_per_page for it in done) for crawler, done in runs.items()}
     for crawler, done in runs.items():
-        pages, rate, memory = (
+        pages, size, rate, memory = (
             median(getattr(it, figure) for it in done)
-            for figure in ("pages", "pages_per_second", "megabytes")
+            for figure in ("pages", "kilobytes_per_page", "pages_per_second", "megabytes")
         )
-        cost = f"{costs[crawler]:.1f} | {costs[crawler] / costs[arguments.crawlers[0]]:.2f}"
+        times = costs[crawler] / costs[arguments.crawlers[0]]
+        cost = f"{size:.0f} | {costs[crawler]:.1f} | {times:.2f}"
         print(f"| {crawler} | {pages:,.0f} | {cost} | {rate:,.0f} | {memory:,.0f} |", flush=True)
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class Run(NamedTuple):
     seconds: float
     samples: list[Sample]
     megabytes: float
+    kilobytes_per_page: float
 
     @property
     def ms_per_page(self) -> float:
@@ -67,8 +68,12 @@ def measure(
     home: Path | None = None,
 ) -> Run:
     """`stop_at` ends a crawler that has no page limit of its own."""
-    first, escapes, samples = served.pages, served.escapes, []
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
+    first, escapes, sent, samples = served.pages, served.escapes, served.bytes_sent, []
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        tempfile.TemporaryFile() as log,
+        ExitStack() as end,
+    ):
         began = time.monotonic()
         process = subprocess.Popen(
             list(map(str, command)),
@@ -78,6 +83,7 @@ def measure(
             stderr=log,
             preexec_fn=cores and (lambda: os.sched_setaffinity(0, cores)),
         )
+        end.callback(process.kill)  # if we are interrupted
         tree, was_stopped = psutil.Process(process.pid), False
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             seconds, pages = time.monotonic() - began, served.pages - first
@@ -94,7 +100,8 @@ def measure(
             problem = "tried to leave loopback" if served.escapes > escapes else "failed"
             raise SystemExit(f"{command} {problem}:\n{log.read()[-3000:].decode(errors='replace')}")
     peak = max(sample.megabytes for sample in samples)
-    return Run(pages, ended[2].ru_utime + ended[2].ru_stime, seconds, samples, peak)
+    size = (served.bytes_sent - sent) / pages / 1000
+    return Run(pages, ended[2].ru_utime + ended[2].ru_stime, seconds, samples, peak, size)
 
 
 def _resident(root: psutil.Process) -> int:

@@ -30,6 +30,7 @@ from focuscrawl.store.folder import Folder
 
 TOPIC = ("--keywords", ",".join(KEYWORDS))
 LANE = "topic"
+SMALL_QUEUE = 100_000
 
 
 def seeds(served: Served, home: Path) -> tuple[str, str]:
@@ -61,12 +62,13 @@ def cores(arguments: argparse.Namespace) -> None:
 def polite(arguments: argparse.Namespace) -> None:
     web = Generated(hosts=250, latency=0.2)
     ceiling = web.hosts / (1 + web.latency)  # the delay starts when a download ends
-    with serving(web) as served, tempfile.TemporaryDirectory() as scratch:
-        flags = (*seeds(served, Path(scratch)), *TOPIC, "--concurrency", 256, "--max-time", 50)
-        run = measure((*CRAWL, *flags, *arguments.flags), served, home=Path(scratch))
-    found = rate([it for it in run.samples if 10 < it.seconds < 50])
-    print(f"{found:.0f} pages/s of {ceiling:.0f}: {found / ceiling:.1%}")
-    print(f"{run.ms_per_page:.1f} CPU ms a page, {run.megabytes:.0f} MB")
+    for _ in range(3):
+        with serving(web) as served, tempfile.TemporaryDirectory() as scratch:
+            flags = (*seeds(served, Path(scratch)), *TOPIC, "--concurrency", 256, "--max-time", 50)
+            run = measure((*CRAWL, *flags, *arguments.flags), served, home=Path(scratch))
+        found = rate([it for it in run.samples if 10 < it.seconds < 50])
+        print(f"{found:.0f} pages/s of {ceiling:.0f}: {found / ceiling:.1%};", end=" ")
+        print(f"least gap {served.least_gap:.3f} s; {run.ms_per_page:.1f} CPU ms a page")
 
 
 def queue(arguments: argparse.Namespace) -> None:
@@ -82,18 +84,21 @@ def queue(arguments: argparse.Namespace) -> None:
 
         given = {"keywords": TOPIC[1], "delay": 0, "robots": "ignore", "seeds": served.url("/p/0")}
         folder, known, costs = Folder(Path(scratch, "out")), [], []
-        for size in (100_000, arguments.size):
+        for size in (SMALL_QUEUE, arguments.size):
             ledger = Ledger(folder, read_given(given), {})
             ledger.db.execute("PRAGMA cache_size = -2000000")  # only to fill it sooner
             while ledger.frontier.outlook().queued < size:
-                urls = new_urls(100_000)
-                known += urls[:: size // 50_000]
                 with ledger.transaction():
-                    ledger.frontier.add(urls)
+                    for _ in range(10):
+                        urls = new_urls(min(size // 10, 100_000))
+                        known += urls[:: size // 50_000]
+                        ledger.frontier.add(urls)
             ledger.close()
             ledger = Ledger(folder, {}, {})
+            began = time.monotonic()
             rounds = [_costs(ledger, new_urls(8000), chance.sample(known, 8000)) for _ in range(3)]
             costs.append({name: median(it[name] for it in rounds) for name in rounds[0]})
+            print(f"{time.monotonic() - began:.1f} s by the clock, with waits for the disk")
             ledger.close()
             known.clear()
             print(f"{size:,} queued, CPU µs:", *(f"{n} {it:.0f}" for n, it in costs[-1].items()))
@@ -178,6 +183,8 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=200_000, help="for soak")
     parser.add_argument("--flags", type=str.split, default=(), help="more for focuscrawl")
     arguments = parser.parse_args()
+    if arguments.size < 2 * SMALL_QUEUE:
+        parser.error(f"--size must be at least {2 * SMALL_QUEUE}")
     for name in arguments.jobs:
         jobs[name](arguments)
 

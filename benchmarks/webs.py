@@ -6,6 +6,7 @@ crawler's.
 
 import argparse
 import asyncio
+import math
 import multiprocessing
 import random
 import resource
@@ -119,7 +120,9 @@ class Served:
 
     def __init__(self, web: Saved | Generated, port: int) -> None:
         self.web, self.port = web, port
-        self._counts = multiprocessing.RawArray("q", 2)
+        self._counts = multiprocessing.RawArray("q", 3)
+        self._least_gap = multiprocessing.RawValue("d", math.inf)
+        self._answered_at: dict[str, float] = {}
 
     @property
     def pages(self) -> int:
@@ -129,6 +132,15 @@ class Served:
     @property
     def escapes(self) -> int:
         return self._counts[1]
+
+    @property
+    def bytes_sent(self) -> int:
+        return self._counts[2]
+
+    @property
+    def least_gap(self) -> float:
+        """The shortest time from a host's answer to its next request."""
+        return self._least_gap.value
 
     def url(self, path: str, host: int = 0) -> str:
         return f"http://{self.web.addresses[host]}:{self.port}{path}"
@@ -140,16 +152,20 @@ class Served:
                 _, path, _ = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split(" ", 2)
                 path = path.removeprefix(f"http://{address}:{self.port}")
                 self._counts[1] += not path.startswith("/")
+                gap = time.monotonic() - self._answered_at.get(address, -math.inf)
+                self._least_gap.value = min(self._least_gap.value, gap)
                 answer = self.web.answer(address, self.port, path)
                 if answer is None:
                     break
                 if answer.wait:
                     await asyncio.sleep(answer.wait)
+                self._answered_at[address] = time.monotonic()
                 head = f"HTTP/1.1 {answer.status} -\r\nContent-Length: {len(answer.body)}\r\n"
                 writer.write(
                     f"{head}Content-Type: text/html; charset=utf-8\r\n\r\n".encode() + answer.body
                 )
                 self._counts[0] += answer.status == 200
+                self._counts[2] += len(answer.body)
         writer.close()
 
     async def _serve(self, ready: "multiprocessing.synchronize.Event") -> None:

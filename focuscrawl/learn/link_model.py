@@ -179,7 +179,8 @@ class LinkModel:
 
 def _sums(rows: NDArray[Any]) -> Floats:
     """`sum(axis=1)` is many times slower on short rows."""
-    return rows @ np.ones(rows.shape[1], "f4")
+    sums: Floats = rows @ np.ones(rows.shape[1], "f4")
+    return sums
 
 
 def _kin(evidence: Evidence) -> Slots:

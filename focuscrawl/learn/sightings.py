@@ -134,7 +134,8 @@ def _neighbours(sighting: Sighting) -> Floats:
     links, known = sighting.links, sighting.fetched_worths
     worths = links.near(np.maximum(known, 0), _NEIGHBOURS)
     count = links.near((known >= 0) * 1.0, _NEIGHBOURS)
-    return (worths + 0.35 * sighting.worths[links.page]) / (count + 0.5)
+    mean: Floats = (worths + 0.35 * sighting.worths[links.page]) / (count + 0.5)
+    return mean
 
 
 def _nearby_words(sighting: Sighting) -> Floats:

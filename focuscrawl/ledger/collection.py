@@ -92,6 +92,11 @@ class Collection:
             self._frontier.rescore(self._ranker.learn(self.open_lanes))
         self.learner.save_if_due(self._last_studied)
 
+    def rank_parents_of(self, url: str) -> None:
+        """A worker may fetch a URL so soon that its page comes in one batch with its parent."""
+        if self._ranker is not None and self._ranker.lacks_evidence(url_key(url)):
+            self.rank()
+
     def _study(
         self, record: PageRecord, key: bytes, before: Studied | None, evidence: bytes
     ) -> tuple[PageRecord, Studied, dict[str, float]]:

@@ -67,6 +67,7 @@ class Ledger:
         if self._this_run and not folder.has_crawl:
             raise CrawlError(f"{folder}: not a crawl folder, so there is nothing to recrawl")
         self._finished_since_fold = 0
+        self._has_failed = False
         self._is_spent = False  # only attachments are left to fetch
         self._run: dict[str, object] = {}
         self._harvests: dict[str, deque[bool]] = defaultdict(deque)
@@ -127,10 +128,12 @@ class Ledger:
         self.db.execute("BEGIN")
         try:
             yield
-            self.collection.rank()
+            if not self._has_failed:
+                self.collection.rank()
             self.archive.sync()
             self.db.execute("COMMIT")
         except BaseException:
+            self._has_failed = True
             with suppress(sqlite3.Error, OSError):
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
@@ -187,7 +190,7 @@ class Ledger:
         options, last_url = self.plan.options, self.intake.last_url()
         is_ranked = options.order == "learned" and not options.recrawl
         page = record.page if is_ranked and record and record.reading else None
-        news, known = self._placed.split(outcome.links) if page else (outcome.links, ())
+        news, known = self._placed.split(outcome.links, page) if page else (outcome.links, ())
         news = self.plan.scoped(news)
         if not self.frontier.complete(lease, replace(outcome, links=news)):
             return None
@@ -199,6 +202,7 @@ class Ledger:
         self, lease: Lease, outcome: Outcome, release: Release | None, record: PageRecord | None
     ) -> Row | None:
         """The same, for a lease that a cluster's worker has closed."""
+        self.collection.rank_parents_of(lease.url)
         outcome = replace(outcome, links=self.plan.scoped(outcome.links))
         last_url = self.intake.last_url()
         is_new = self.frontier.record(lease, outcome, release)

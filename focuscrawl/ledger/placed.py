@@ -19,10 +19,12 @@ class PlacedLinks:
     def __init__(self) -> None:
         self._depths: dict[str, int] = {}
 
-    def split(self, links: Iterable[Candidate]) -> tuple[Candidates, Candidates]:
+    def split(self, links: Iterable[Candidate], page: Page) -> tuple[Candidates, Candidates]:
         """Return those that are news to the frontier, and the others."""
         news: list[Candidate] = []
         known: list[Candidate] = []
+        for feed in page.listings:  # the ranker does not place a feed that is only announced
+            self._depths.pop(feed, None)
         depth_of = self._depths.get
         for link in links:
             is_known = depth_of(link.url, inf) <= link.depth and link.priority < 1
@@ -33,6 +35,5 @@ class PlacedLinks:
         if len(self._depths) > _REMEMBERED:
             self._depths.clear()
         for link in added:
-            # The ranker never sees a feed that is only announced.
             if link.state is State.QUEUED and link.url not in page.listings:
                 self._depths[link.url] = link.depth

@@ -77,6 +77,10 @@ class Ranker:
         ).fetchall()
         return bytes(rows[0][0]) if rows else b""
 
+    def lacks_evidence(self, key: bytes) -> bool:
+        """Whether a queued URL has none yet, though a noted page may link to it."""
+        return bool(self._fetched and self._select("AND key = ? AND records IS NULL", key))
+
     def hand_on(self, records: bytes, target: str) -> None:
         """What spoke for a URL speaks for the one that it redirects to."""
         self._db.execute(
@@ -114,6 +118,9 @@ class Ranker:
 
         links = Links([page.reading for page in fetched], [link.in_main_text for link in found])
         rows = np.array([row_of.get(key, -1) for key in keys], np.intp)
+        # Several spellings of a URL on one page are one sighting.
+        firsts = np.unique(rows * len(fetched) + links.page, return_index=True)[1]
+        rows[np.bincount(firsts, minlength=len(rows)) == 0] = -1
         before = self.unpack([page.own for page in fetched])
         for pupil in self._pupils:
             name, model, own = pupil.topic.name, pupil.model.links, before[:, pupil.place]

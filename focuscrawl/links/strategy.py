@@ -29,7 +29,7 @@ class RankedLink(NamedTuple):
     reason: str
 
 
-def first_guess(parent: float, anchor: Any, context: Any, closeness: Any, noise: Any) -> Any:
+def first_guess(parent: Any, anchor: Any, context: Any, closeness: Any, noise: Any) -> Any:
     """For one link, or for NumPy arrays of them."""
     share = LEAST_SHARE + (1 - LEAST_SHARE) * closeness
     guess = ANCHOR_WEIGHT * anchor + share * (PARENT_WEIGHT * parent + CONTEXT_WEIGHT * context)

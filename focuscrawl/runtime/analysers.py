@@ -34,7 +34,7 @@ class Analysers:
         """With no processes, a thread does the work. With None, they are added as needed."""
         self.brief = brief  # when it changes, each process is replaced before its next page
         self._processes = processes
-        self._concurrency = concurrency
+        self.concurrency = concurrency
         self._cores = Cores() if processes is None else None
         self._orders: SimpleQueue[_Order | None] = SimpleQueue()
         self._crew: dict[Analyser, threading.Thread] = {}
@@ -86,7 +86,7 @@ class Analysers:
 
     def _take(self) -> list[_Order]:
         """Wait for a batch. It is empty at the end."""
-        most = min(self._concurrency // (len(self._crew) * _BATCHES_IN_HAND), _LARGEST_BATCH)
+        most = min(self.concurrency // (len(self._crew) * _BATCHES_IN_HAND), _LARGEST_BATCH)
         orders, size = [], 0
         with suppress(Empty):
             order = self._orders.get()

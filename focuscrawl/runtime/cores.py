@@ -1,7 +1,9 @@
 """Says when one more analyser would speed a crawl up: they are always busy, and a core is not."""
 
+import math
 import os
 import time
+from pathlib import Path
 
 import psutil
 
@@ -9,12 +11,23 @@ MOST_ANALYSERS = 8  # the event loop cannot feed more
 _WINDOW = 2.0  # seconds
 _BUSY = 0.9
 _SPARE = 0.5  # of a core; for less, a further process costs more than it gains
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def _quota() -> float:
+    """A container's limit in cores. Its host's other cores look idle, but are not to be had."""
+    try:
+        allowed, period = _QUOTA.read_text(encoding="ascii").split()
+        return int(allowed) / int(period)
+    except (OSError, ValueError):  # as for "max"
+        return math.inf
 
 
 class Cores:
     def __init__(self) -> None:
         has_affinity = hasattr(os, "sched_getaffinity")
         self._ours = os.sched_getaffinity(0) if has_affinity else range(os.cpu_count() or 1)
+        self._most = min(len(self._ours), _quota(), MOST_ANALYSERS)
         self._begin()
 
     def _begin(self) -> None:
@@ -28,7 +41,7 @@ class Cores:
         """`worked` is the time that the latest batch took one of them."""
         self._worked += worked
         seconds = time.monotonic() - self._began
-        if seconds < _WINDOW or analysers >= min(len(self._ours), MOST_ANALYSERS):
+        if seconds < _WINDOW or analysers >= self._most:
             return False
         is_busy = self._worked >= _BUSY * seconds * analysers
         has_room = self._idle_seconds() - self._idle >= _SPARE * seconds

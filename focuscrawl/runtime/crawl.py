@@ -129,6 +129,7 @@ class Crawl:
             self.addresses.networks.limit_to(turn.plan.options.networks)
             self.addresses.add_seeds(self._trusted_hosts())
             self.analysers.brief = Brief.of(turn.plan.options, turn.plan.topics)
+            self.analysers.concurrency = turn.plan.options.concurrency
         self.trips.note(turn)
         self.queued = turn.queued
         self.outlets.feed_pages(turn.arrivals)
@@ -138,7 +139,7 @@ class Crawl:
         self._progress.update(turn.fetched, turn.kept, turn.queued, turn.paused)
         self._dispatch(turn.leases)
         if self._log:
-            self._log.write_out()
+            self._log.flush()
 
     def commit(self, visit: Visit) -> asyncio.Future[Row | None]:
         record = visit.record()

@@ -37,13 +37,13 @@ class FolderLog(RotatingFileHandler):
         logging.root.addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
-        """A line for each page would cost a write for each page, so those wait for `write_out`."""
+        """A line for each page would cost a write for each page, so those wait for `flush`."""
         with suppress(Exception):
             self._lines.append(f"{self.format(record)}\n")
         if record.levelno > logging.INFO:
-            self.write_out()
+            self.flush()
 
-    def write_out(self) -> None:
+    def flush(self) -> None:
         """Trouble is not reported: on a full disk the crawl itself says so, once."""
         assert self.lock is not None
         with self.lock, suppress(OSError):
@@ -58,7 +58,7 @@ class FolderLog(RotatingFileHandler):
 
     def detach(self) -> None:
         logging.root.removeHandler(self)
-        self.write_out()
+        self.flush()
         with suppress(OSError):
             self.close()
 

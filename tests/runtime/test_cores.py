@@ -1,3 +1,5 @@
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +11,8 @@ from focuscrawl.runtime.cores import MOST_ANALYSERS, Cores
 class Machine:
     """Sixteen cores and a clock. The crawl may use the first `ours` of the cores."""
 
-    def __init__(self, monkeypatch, ours):
+    def __init__(self, monkeypatch, ours, quota=Path(os.devnull)):
+        monkeypatch.setattr(cores, "_QUOTA", quota)
         self.now, self.idle = 0.0, [0.0] * 16
         monkeypatch.setattr(cores, "time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr(cores, "os", SimpleNamespace(sched_getaffinity=lambda _: range(ours)))
@@ -49,3 +52,9 @@ def test_batches_add_up_over_a_window_and_each_window_counts_alone(monkeypatch):
     assert not machine.wants_another(seconds=100.0, busy=0.0)
     assert machine.wants_another()
     assert not machine.wants_another(idle=0.0)
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("200000", False), ("max", True)])
+def test_a_containers_limit_counts_as_its_cores(monkeypatch, tmp_path, limit, expected):
+    (tmp_path / "cpu.max").write_text(f"{limit} 100000\n")
+    assert Machine(monkeypatch, 16, tmp_path / "cpu.max").wants_another(analysers=2) is expected

@@ -25,7 +25,7 @@ def test_lines_wait_for_a_turn_a_warning_or_the_end(log, tmp_path):
     path = tmp_path / "crawl.log"
     say(log, "one")
     assert written(path) == []
-    log.write_out()
+    log.flush()
     assert written(path) == ["one"]
     say(log, "two")
     say(log, "three", logging.WARNING)
@@ -40,7 +40,7 @@ def test_a_full_log_is_rotated_and_three_older_ones_are_kept(log, tmp_path):
     for number in range(5):
         say(log, f"{number}a")
         say(log, f"{number}b")
-        log.write_out()
+        log.flush()
     assert {path.name: written(path) for path in tmp_path.iterdir()} == {
         "crawl.log": ["4a", "4b"],
         "crawl.log.1": ["3a", "3b"],
