@@ -3,7 +3,7 @@
 import shutil
 from importlib.util import find_spec
 
-from focuscrawl.errors import CrawlError
+from focuscrawl.errors import CrawlError, how_to_install
 
 _NAMES = (
     "chromium",
@@ -18,7 +18,7 @@ _NAMES = (
 def find_chromium(stated: str | None) -> str:
     """Return the program's path, or raise CrawlError with what is missing."""
     if find_spec("playwright") is None:
-        raise CrawlError("dynamic pages need an extra: pip install 'focuscrawl[browser]'")
+        raise CrawlError(f"dynamic pages need an extra: {how_to_install('browser')}")
     if stated:
         if path := shutil.which(stated):
             return path

@@ -2,9 +2,9 @@
 
 from importlib.util import find_spec
 
-from focuscrawl.errors import CrawlError
+from focuscrawl.errors import CrawlError, how_to_install
 
 
 def require(module: str, extra: str, purpose: str) -> None:
     if find_spec(module) is None:
-        raise CrawlError(f"{purpose} needs {module}: pip install 'focuscrawl[{extra}]'")
+        raise CrawlError(f"{purpose} needs {module}: {how_to_install(extra)}")

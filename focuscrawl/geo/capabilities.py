@@ -14,7 +14,7 @@ from typing import Any
 
 from lxml import etree
 
-from focuscrawl.errors import CrawlError
+from focuscrawl.errors import CrawlError, how_to_install
 from focuscrawl.geo.boxes import Box, stated_box
 from focuscrawl.geo.endpoints import endpoint_of, is_capabilities_url
 from focuscrawl.geo.layers import Layer
@@ -39,7 +39,7 @@ Describe = Callable[[etree._Element], Any]
 
 def require_owslib() -> None:
     if find_spec("owslib") is None:
-        raise CrawlError("map services need OWSLib: pip install 'focuscrawl[geo]'")
+        raise CrawlError(f"map services need OWSLib: {how_to_install('geo')}")
 
 
 def is_capabilities(body: bytes, url: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from importlib.util import find_spec
 
+from focuscrawl.errors import how_to_install
 from focuscrawl.links.patterns import Patterns
 from focuscrawl.pages.urls import host_of
 
@@ -62,7 +63,7 @@ class Scope:
         if (file := _NOT_A_PAGE.match(url)) and not (file[1] == "gz" and "sitemap" in url.lower()):
             return f"a .{file[1].lower()} file, not a page"
         if not _READS_PDF and url[-4:].lower() == ".pdf":
-            return "a PDF file, which needs `pip install focuscrawl[documents]`"
+            return f"a PDF file, which needs an extra: {how_to_install('documents')}"
         return None
 
     def denial(self, url: str) -> str | None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from focuscrawl.errors import how_to_install
 from focuscrawl.pages.dates import find_date
 from focuscrawl.pages.limits import (
     MAX_LINKS,
@@ -35,7 +36,7 @@ def read_pdf(body: bytes, url: str) -> Page:
     try:
         import pypdfium2
     except ImportError:
-        raise UnreadableError("reading PDF needs: pip install 'focuscrawl[documents]'") from None
+        raise UnreadableError(f"PDF needs an extra: {how_to_install('documents')}") from None
     _refuse_bombs(body)
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(body)) as document:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-from focuscrawl.errors import CrawlError
+from focuscrawl.errors import CrawlError, how_to_install
 from focuscrawl.semantic.layout import LARGE_FILES, SETTINGS, check_settings, lacks
 
 _PACKAGES = ("huggingface_hub", "safetensors", "threadpoolctl", "tokenizers")
@@ -24,7 +24,7 @@ def model_name(text: str) -> str:
 def prepare(model: str, say: Callable[[str], object] = lambda _: None) -> None:
     """Make `model` ready for the analysers, or raise why not. `say` tells of a download."""
     if not all(map(find_spec, _PACKAGES)):
-        raise CrawlError("--semantic needs an extra: pip install 'focuscrawl[semantic]'")
+        raise CrawlError(f"--semantic needs an extra: {how_to_install('semantic')}")
     try:
         folder = on_disk(model) or _download(model, say)
         check_settings(folder)
