@@ -2,8 +2,6 @@
 
 import argparse
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,8 +11,9 @@ from focuscrawl.config.options import SPECS
 from focuscrawl.errors import CrawlError
 from focuscrawl.store import inbox
 from focuscrawl.store.folder import Folder
+from focuscrawl.waiting import wait_until
 
-_PATIENCE = 30.0
+_PATIENCE = 30.0  # seconds
 _ORDERS = {
     "pause": ("let a running crawl start no more downloads", "Paused."),
     "resume": ("let a paused crawl go on", "Resumed."),
@@ -45,7 +44,7 @@ def _order(name: str, args: argparse.Namespace) -> int:
         print(_ORDERS[name][1], file=sys.stderr)
         return 0
     deliver(args.folder, name, {})
-    if name == "stop" and not _wait_until(lambda: not args.folder.is_running()):
+    if name == "stop" and not wait_until(lambda: not args.folder.is_running(), _PATIENCE):
         raise CrawlError(f"{args.folder}: the crawl has the order, but is still stopping")
     print(_ORDERS[name][1], file=sys.stderr)
     return 0
@@ -66,17 +65,8 @@ def deliver(folder: Folder, name: str, arguments: dict[str, Any]) -> None:
             hint = f"`focuscrawl crawl --out {folder}` starts it"
             raise CrawlError(f"{folder}: no crawl is running there; {hint}")
     path = inbox.send(folder.inbox, name, arguments)
-    _wait_until(lambda: not path.exists() or not folder.is_running())
+    wait_until(lambda: not path.exists() or not folder.is_running(), _PATIENCE)
     if path.exists() and (name != "stop" or folder.is_running()):
         raise CrawlError(f"{folder}: the crawl has not taken the command yet; it waits in {path}")
     if inbox.was_rejected(path):
         raise CrawlError(f"{folder}: the crawl rejected the command: {inbox.why_rejected(path)}")
-
-
-def _wait_until(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True

@@ -2,8 +2,7 @@
 
 import sqlite3
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from focuscrawl.search.index import SearchIndex
 from focuscrawl.store import inbox
 from focuscrawl.store.folder import Folder, read_meta
 from focuscrawl.store.status import Status, status_of
+from focuscrawl.waiting import wait_until
 
 _PATIENCE = 60.0  # seconds
 _INDEXING = 2.0  # seconds that a search may spend on it
@@ -55,7 +55,9 @@ class Crawl:
             self._clerk.dismiss()
             earlier = self._started_at()
             with Launch(self.folder, given) as launch:
-                _wait_until(lambda: launch.has_ended or self._started_at() not in (earlier, None))
+                wait_until(
+                    lambda: launch.has_ended or self._started_at() not in (earlier, None), _PATIENCE
+                )
                 launch.check()
 
     def order(self, name: str) -> None:
@@ -64,8 +66,9 @@ class Crawl:
             if not self.folder.is_running():
                 raise ConflictError("the crawl is not running")
             path = self._post(name, {})
-            taken = _wait_until(
-                lambda: not self.folder.is_running() or not (name == "stop" or path.exists())
+            taken = wait_until(
+                lambda: not self.folder.is_running() or not (name == "stop" or path.exists()),
+                _PATIENCE,
             )
         if not taken:
             raise ConflictError("the crawl has the order, but has not carried it out yet")
@@ -81,7 +84,7 @@ class Crawl:
         with self._turn:
             path = self._post(name, arguments)
             try:
-                if not _wait_until(is_taken):
+                if not wait_until(is_taken, _PATIENCE):
                     raise ConflictError("the crawl is busy; try again")
             finally:  # what is reported as failed must not take effect later
                 path.unlink(missing_ok=True)
@@ -99,12 +102,3 @@ class Crawl:
         except CrawlError:  # the database is not there yet
             return None
         return started
-
-
-def _wait_until(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.03)
-    return True
