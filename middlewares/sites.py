@@ -7,6 +7,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from focuscrawl.errors import CrawlError
+from focuscrawl.net.cookies import merged_cookies
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.errands import ON_BEHALF_OF
@@ -37,11 +38,6 @@ class SiteMiddleware:
             raise TroubleError(Kind.POSTPONED, "the crawl is stopping") from None
         for name, value in headers.items():
             if name.lower() == "cookie":
-                value = _merged(value, (request.headers.get(name) or b"").decode(errors="replace"))
+                received = (request.headers.get(name) or b"").decode(errors="replace")
+                value = merged_cookies(value, received)
             request.headers[name] = value
-
-
-def _merged(stated: str, received: str) -> str:
-    """A cookie that the site has set since takes the place of the stated one, as in a browser."""
-    pairs = (pair.strip() for pair in f"{stated};{received}".split(";"))
-    return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())

@@ -16,6 +16,7 @@ from focuscrawl.browser.exchange import Reply
 from focuscrawl.browser.program import find_chromium
 from focuscrawl.errors import CrawlError
 from focuscrawl.links.lanes import RECRAWL
+from focuscrawl.net.cookies import cookies_in
 from focuscrawl.net.trouble import Kind, TroubleError
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.routes import route_of
@@ -149,12 +150,12 @@ class Renderer:
         site = self._crawl.plan.sites.rendering(reply.url)
         assert trip.request is not None
         agent, sent = (trip.request.headers.get(name) or b"" for name in ("User-Agent", "Cookie"))
-        stated = _cookies(self._crawl.plan.sites.cookies(reply.url, os.environ))
+        stated = cookies_in(self._crawl.plan.sites.cookies(reply.url, os.environ))
         try:
             async with self._chromium.context(agent.decode(errors="replace")) as context:
-                for name, value in _cookies(sent.decode(errors="replace")).items():
+                for name, value in cookies_in(sent.decode(errors="replace")).items():
                     # A site file's cookie is added outside the browser, where no script sees it.
-                    if stated.get(name) == value:
+                    if not name or stated.get(name) == value:
                         continue
                     cookie = {"name": name, "value": value, "httpOnly": name in stated}
                     cookie["url"] = f"{trip.lease.origin}/"
@@ -175,8 +176,3 @@ class Renderer:
     async def close(self) -> None:
         if self._chromium is not None:
             await self._chromium.close()
-
-
-def _cookies(header: str) -> dict[str, str]:
-    pairs = (pair.strip().partition("=") for pair in header.split(";"))
-    return {name: value for name, equals, value in pairs if equals}
