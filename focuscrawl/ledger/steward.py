@@ -6,7 +6,9 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+from focuscrawl.config.chromium import check_chromium
 from focuscrawl.config.given import Given, from_json
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Outlook
@@ -78,9 +80,11 @@ class Steward:
 
     def _edit(self, given: Given) -> None:
         ledger = self._ledger
-        # A control node with no worker of its own sends no request, and needs no secret.
+        # A control node with no worker of its own sends no request, and needs neither of these.
         if ledger.plan.options.workers or not read_meta(ledger.db, "run", {}).get("cluster"):
             Sites(given.get("site", ())).check_secrets(os.environ)
+            if "render" in given or "site" in given:
+                check_chromium(replace(ledger.plan.options, **given))
         ledger.edit(given)
 
     def order(self, name: str) -> None:

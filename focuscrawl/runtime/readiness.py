@@ -3,7 +3,7 @@
 import os
 import sys
 
-from focuscrawl.browser.program import find_chromium
+from focuscrawl.config.chromium import check_chromium
 from focuscrawl.config.options import Options
 from focuscrawl.sites.lookup import Sites
 
@@ -11,9 +11,7 @@ from focuscrawl.sites.lookup import Sites
 def check_readiness(options: Options) -> None:
     """Raise CrawlError for a missing secret, extra, browser or model, or fetch the model."""
     Sites(options.site).check_secrets(os.environ)
-    is_asked_for = options.render == "always" or any(site.render for site in options.site)
-    if options.render != "never" and (is_asked_for or options.browser):
-        find_chromium(options.browser)
+    check_chromium(options)
     if options.geo == "yes":
         from focuscrawl.geo.capabilities import require_owslib
 

@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from focuscrawl.browser.exchange import Reply
-from focuscrawl.browser.program import find_chromium
+from focuscrawl.config.chromium import find_chromium
 from focuscrawl.errors import CrawlError
 from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.net.cookies import cookies_in

@@ -4,7 +4,7 @@ import pytest
 
 from focuscrawl.browser.exchange import may_reach
 from focuscrawl.browser.polls import Polls
-from focuscrawl.browser.program import find_chromium
+from focuscrawl.config.chromium import find_chromium
 from focuscrawl.errors import CrawlError
 
 PUBLIC, PRIVATE = ip_address("93.184.216.34"), ip_address("10.0.0.1")
@@ -18,7 +18,7 @@ def test_only_a_private_page_may_reach_a_private_address():
 def test_a_missing_browser_is_named(monkeypatch, tmp_path):
     with pytest.raises(CrawlError, match="no such program"):
         find_chromium(str(tmp_path / "absent"))
-    monkeypatch.setattr("focuscrawl.browser.program._NAMES", ("absent-browser",))
+    monkeypatch.setattr("focuscrawl.config.chromium._NAMES", ("absent-browser",))
     with pytest.raises(CrawlError, match="--browser PATH"):
         find_chromium(None)
 

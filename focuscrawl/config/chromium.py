@@ -3,6 +3,7 @@
 import shutil
 from importlib.util import find_spec
 
+from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError, how_to_install
 
 _NAMES = (
@@ -13,6 +14,13 @@ _NAMES = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+
+
+def check_chromium(options: Options) -> None:
+    """Raise CrawlError if the options ask for a browser, and there is none."""
+    is_asked_for = options.render == "always" or any(site.render for site in options.site)
+    if options.render != "never" and (is_asked_for or options.browser):
+        find_chromium(options.browser)
 
 
 def find_chromium(stated: str | None) -> str:
