@@ -7,6 +7,7 @@ from codecs import BOM_UTF8
 from contextlib import suppress
 from functools import cached_property
 from html import escape
+from html.entities import html5
 from typing import Any
 
 from lxml import etree
@@ -29,6 +30,11 @@ _UNSEEN = frozenset({"script", "style", "template"})
 _EARLY_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
 _HTML_START = re.compile(r"<(?:!doctype\s+)?html", re.IGNORECASE)
+# CDATA and comments are matched only to be passed over.
+_HTML_ENTITY = re.compile(
+    r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(\w{2,32};)",
+    re.DOTALL,
+)
 _JSONP = re.compile(r"\s*+(?:/\*\*/)?\s*+[\w$.]++\s*+\(")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"[^\S\u3000]+")
@@ -125,12 +131,19 @@ def _parse_html(source: str) -> Element:
 
 def _parse_xml(source: str) -> Element:
     parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
+    source = _HTML_ENTITY.sub(_by_number, source)
     with suppress(etree.LxmlError, ValueError):
         if (root := etree.fromstring(source.encode(errors="replace"), parser)) is not None:
             for element in root.iter("{*}*"):  # so that selectors need no namespaces
                 element.tag = re.split("[}:]", element.tag)[-1]
             return root
     return None
+
+
+def _by_number(entity: re.Match[str]) -> str:
+    """Feeds use HTML's entities, such as `&nbsp;`, which XML knows only by number."""
+    characters = html5.get(entity[1] or "", "")
+    return "".join(f"&#{ord(character)};" for character in characters) or entity[0]
 
 
 def text_of(element: Element) -> str:

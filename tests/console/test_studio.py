@@ -46,7 +46,7 @@ def test_clicks_make_a_rule_whose_cells_can_be_lit(tmp_path):
 
 
 def test_feeds_are_clicked_and_json_is_typed():
-    items = "".join(f"<item>&nbsp;<?pi?>On<title>News {n}</title></item>" for n in range(3))
+    items = "".join(f"<item>&unknown;<?pi?>On<title>News {n}</title></item>" for n in range(3))
     feed = snapshot(f"<?xml version='1.0'?><rss><channel>{items}</channel></rss>", "text/xml")
     click = FieldSample("title", number_of(harmless(feed.document()), "News 1"))
     assert harmless(feed.document()).count(">On<") == 3

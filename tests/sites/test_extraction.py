@@ -65,6 +65,9 @@ def test_types(tmp_path, kind, text, expected):
         ("{ json = 'length(a)' }", '{"a": 1}', None),
         ("'item pubDate'", "<?xml version='1.0'?><r xmlns='n'><item><pubDate>d</pubDate>", "d"),
         ("'link'", "<?xml version='1.0'?><rss><link>l</link></rss>", "l"),
+        ("'t'", "<?xml version='1.0'?><t>a&nbsp;b&mdash;&amp;nbsp;&LT;</t>", "a b—&nbsp;<"),
+        ("'t::attr(n)'", "<?xml version='1.0'?><t n='caf&eacute;'/>", "café"),
+        ("'t'", "<?xml version='1.0'?><t><![CDATA[&nbsp;]]>&copy;</t>", "&nbsp;©"),
     ],
 )
 def test_selectors(tmp_path, field, body, expected):
