@@ -10,6 +10,7 @@ from focuscrawl.pages.urls import host_of
 
 MAX_URL_LENGTH = 4096
 MAX_REDIRECTS = 10
+OFF_SEED_HOSTS = "not on a seed's host (--scope seeds)"
 _READS_PDF = find_spec("pypdfium2") is not None
 
 # Such a link is not worth a request and a turn of its host's clock.
@@ -53,7 +54,7 @@ class Scope:
         if depth == 0 and on_seed_host:  # a seed is the way in, even where --allow is narrower
             return None
         if self._seeds_only and not on_seed_host:
-            return "not on a seed's host (--scope seeds)"
+            return OFF_SEED_HOSTS
         if is_attachment:  # it belongs to its page, whatever its type, path or depth
             return None
         if self._allow and not self._allow.match(url, host):

@@ -2,10 +2,12 @@
 
 import shlex
 import sqlite3
+from itertools import islice
 
 from focuscrawl.frontier.contract import State
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.status import Status
+from focuscrawl.store.trail import seeds_led_away
 
 _HOSTS_SHOWN = 5
 _SILENT = 5  # seconds
@@ -45,13 +47,19 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
         headline = "Finished: nothing more can be fetched now"
     lines = [f"{headline}.", *_figures(status), *_load_table(status), *_hosts(status)]
     lines += _held_back(status)
+    led_away = _led_away(status, db)
+    if led_away:
+        lines.append("Seeds that redirect to another host, which --scope seeds leaves out:")
+        lines += [f"  {seed[:200]} to {target[:200]}" for seed, target in led_away.items()]
+        lines.append("To crawl such a host, add the new address to --seeds.")
     if not (status.kept or status.records or status.ailing_rules) and status.state not in (
         "running",
         "paused",
     ):
         lines += _why_nothing_is_kept(status, db)
     lines.append("Next:")
-    lines += [f"  {command}" for command in _next_steps(status, shlex.quote(str(folder)))]
+    steps = _next_steps(status, shlex.quote(str(folder)), led_away)
+    lines += [f"  {command}" for command in steps]
     return "\n".join(lines)
 
 
@@ -130,6 +138,12 @@ def _held_back(status: Status) -> list[str]:
     return lines
 
 
+def _led_away(status: Status, db: sqlite3.Connection) -> dict[str, str]:
+    if status.options.get("scope") != "seeds" or not status.out_of_scope:
+        return {}
+    return dict(islice(seeds_led_away(db), _HOSTS_SHOWN))
+
+
 def _why_nothing_is_kept(status: Status, db: sqlite3.Connection) -> list[str]:
     lines = _best_scores(db) if status.fetched else ["Nothing was kept: no page was downloaded."]
     reasons = db.execute(
@@ -166,7 +180,7 @@ def _best_scores(db: sqlite3.Connection) -> list[str]:
     return [heading, *rows, "Try a lower --threshold, more keywords, or seeds nearer the topic."]
 
 
-def _next_steps(status: Status, folder: str) -> list[str]:
+def _next_steps(status: Status, folder: str, led_away: dict[str, str]) -> list[str]:
     steps = []
     if status.records:
         steps.append(f"focuscrawl export {folder} --records --format csv --output records.csv")
@@ -180,7 +194,8 @@ def _next_steps(status: Status, folder: str) -> list[str]:
         everything = " --all" * (status.state == "recrawled")
         steps.append(f"focuscrawl recrawl {folder}{redis}{everything}")
     elif not status.queued and not status.to_retry:
-        steps.append(f"{resume} --seeds URL")
+        seeds = dict.fromkeys(map(shlex.quote, led_away.values())) or ["URL"]
+        steps.append(resume + "".join(f" --seeds {seed}" for seed in seeds))
     elif status.state == "max_pages":
         steps.append(f"{resume} --max-pages {max(2 * status.fetched, 100)}")
     elif status.state == "min_harvest":

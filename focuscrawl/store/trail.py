@@ -1,9 +1,10 @@
 """How pages were reached. Unlike the frontier's rows, this outlasts a Bloom filter's fold."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from focuscrawl.links.scope import MAX_REDIRECTS
+from focuscrawl.links.scope import MAX_REDIRECTS, OFF_SEED_HOSTS
 from focuscrawl.pages.urls import url_key
 
 _LONGEST_PATH = 1000
@@ -64,6 +65,15 @@ def end_of(db: sqlite3.Connection, url: str) -> str:
             break
         url = row[0]
     return url
+
+
+def seeds_led_away(db: sqlite3.Connection) -> Iterator[tuple[str, str]]:
+    """Yield each seed, with its target, that redirects to a host which `--scope seeds` bars."""
+    barred = "SELECT 1 FROM urls WHERE key = ? AND reason = ?"
+    for (seed,) in db.execute("SELECT url FROM redirects CROSS JOIN seeds USING (url)"):
+        target = end_of(db, seed)
+        if db.execute(barred, (url_key(target), OFF_SEED_HOSTS)).fetchone():
+            yield seed, target
 
 
 def step_to(db: sqlite3.Connection, key: bytes) -> Step | None:

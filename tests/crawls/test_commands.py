@@ -109,3 +109,14 @@ def test_a_terminal_gets_a_live_line_and_a_pipe_does_not(product, serve):
     assert len(set(re.findall(line, shown.decode()))) > 1
     assert "\r\x1b[KStopped: reached --max-pages." in shown.decode()
     assert "pages/s" not in product.crawl("--max-pages", 35).stderr
+
+
+def test_a_seed_that_redirects_out_of_scope_is_explained(product, serve):
+    new = serve({"/": page(links=["/2"]), "/2": page("Another page.")}, "127.0.0.2")
+    old = serve({"/": redirect("/on"), "/on": redirect(new.url())})
+    summary = product.crawl("--scope", "seeds", "--seeds", old.url()).stderr
+    assert f"--scope seeds leaves out:\n  {old.url()} to {new.url()}\n" in summary
+    assert summary.endswith(f" --seeds {new.url()}\n")
+    assert not new.pages
+    assert "leaves out" not in product.crawl("--seeds", new.url()).stderr
+    assert new.pages == ["/", "/2"]
