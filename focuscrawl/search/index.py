@@ -1,4 +1,4 @@
-"""Search in one crawl folder: the way in for the command, the console and other programs."""
+"""Search in one crawl folder: the way in for the command and the console."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
