@@ -1,5 +1,6 @@
 """The manual matches the product."""
 
+import pkgutil
 import re
 import subprocess
 import sys
@@ -21,3 +22,13 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_manual_imports_only_the_public_names_which_all_exist():
+    table = (ROOT / "docs/scrapy.md").read_text(encoding="utf-8")
+    public = set(re.findall(r"^\| `(focuscrawl\.[\w.]+)`", table, re.MULTILINE))
+    assert public
+    assert all(map(pkgutil.resolve_name, public))
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        imports = re.findall(r"from (focuscrawl\S*) import (\w+)", page.read_text(encoding="utf-8"))
+        assert set(map(".".join, imports)) <= public, page
