@@ -7,4 +7,4 @@ class CrawlError(Exception):
 
 def how_to_install(extra: str) -> str:
     """The project is not on PyPI, where its name could fetch a stranger's package."""
-    return f"run `pip install '.[{extra}]'` in your clone of focuscrawl"
+    return f"run `pip install -e '.[{extra}]'` in your clone of focuscrawl"

@@ -50,7 +50,7 @@ def test_a_long_pdf_is_cut(monkeypatch):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    with pytest.raises(UnreadableError, match=r"pip install '\.\[documents\]'"):
+    with pytest.raises(UnreadableError, match=r"pip install -e '\.\[documents\]'"):
         analyze(pdf([["one"]]), URL)
 
 

@@ -90,7 +90,7 @@ def test_a_folder_is_remembered_by_its_full_path(model, monkeypatch):
 
 def test_a_missing_extra_is_named(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(CrawlError, match=r"pip install '\.\[semantic\]'"):
+    with pytest.raises(CrawlError, match=r"pip install -e '\.\[semantic\]'"):
         prepare(str(model))
 
 
