@@ -78,8 +78,10 @@ class PageModel:
         lesson = max(ramp(fit, LESSON_RAMP), pull) * ramp(strength, GATE_RAMP)
         if match.veto and not match.score:
             strength, lesson = strength * RULED_OUT, 0.0
-        best = np.argsort(-votes)[: 2 * _WORDS_NAMED].tolist()
-        named = tuple(page.words[at] for at in best if word_lifts[at] > language.typical)
+        # NumPy's sorts let go of the GIL, which the event loop would then have to wait for.
+        order = sorted(range(len(words)), key=votes.tolist().__getitem__, reverse=True)
+        least = language.typical
+        named = tuple(page.words[at] for at in order[: 2 * _WORDS_NAMED] if word_lifts[at] > least)
         return Opinion(strength, lesson, (by_words, by_links), named[:_WORDS_NAMED], pull)
 
     def _circles(self, page: Outline) -> tuple[Circle, Circle]:

@@ -126,14 +126,17 @@ def _shingles_of(data: bytes, size: int = _SHINGLE) -> Hashes:
     data = data.ljust(size)
     count = len(data) - size + 1
     is_break = np.frombuffer(data, np.uint8) == ord("\n")
-    hashes, breaks = np.zeros(count, np.uint64), np.zeros(count, np.uint64)
+    # Arithmetic on these views is slow, since their numbers overlap. So each is copied once.
+    eights = np.ndarray((len(data) - 7,), "<u8", data, 0, (1,)).copy()
+    has_break = np.ndarray((len(data) - 7,), "<u8", is_break, 0, (1,)).astype(bool)
+    hashes, breaks = np.zeros(count, np.uint64), np.zeros(count, bool)
     for offset in range(0, size, 8):
-        hashes += np.ndarray((count,), "<u8", data, offset, (1,))
+        hashes += eights[offset : offset + count]
         hashes *= _MIX[0]
         hashes ^= hashes >> np.uint64(32)
-        breaks |= np.ndarray((count,), "<u8", is_break, offset, (1,))
+        breaks |= has_break[offset : offset + count]
     if not breaks.all():
-        hashes = hashes[breaks == 0]
+        hashes = hashes.compress(~breaks)
     hashes *= _MIX[1]
     hashes.sort()
     return hashes.compress(np.append(True, hashes[1:] != hashes[:-1]))

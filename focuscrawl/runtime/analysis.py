@@ -8,6 +8,7 @@ import faulthandler
 import os
 import pickle
 import sys
+from contextlib import suppress
 from typing import BinaryIO
 
 from focuscrawl.runtime.analyst import Analyst
@@ -30,6 +31,8 @@ def main() -> None:
         send(repr(error), results)
         return
     collect_less()
+    with suppress(AttributeError, OSError):
+        os.nice(5)  # pages can wait for a core, but the event loop's hosts should not
     send(None, results)
     while tasks.peek(1):  # type: ignore[union-attr]
         batch = pickle.load(tasks)
