@@ -1,6 +1,7 @@
 import cProfile
 import re
 from contextlib import suppress
+from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
@@ -109,8 +110,9 @@ def test_tags_past_the_limit_are_left_out_with_a_reason(monkeypatch):
 
 def calls(body):
     """Count calls and not time. What a regular expression costs inside is the benchmark's job."""
+    url = f"{URL}{uuid4()}/"  # a new folder, whose links no cache has seen
     with cProfile.Profile() as profile:
-        analyze(body, URL)
+        analyze(body, url)
     return sum(entry.callcount for entry in profile.getstats())
 
 
