@@ -1,7 +1,7 @@
 """Tells the frontier how each download went, which sets the host's clock.
 
-The waiting itself is the frontier's: it leases only what may be sent now, so a slow host holds no
-place that another could use.
+The waiting itself is the frontier's: it leases only what is about to be sent, so a slow host holds
+no place that another could use.
 """
 
 import time

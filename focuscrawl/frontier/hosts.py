@@ -8,6 +8,7 @@ from focuscrawl.pages.urls import host_of
 
 LEASED, SENT, RELEASED = range(3)  # the stages of an open lease
 BLOCKED = -1.0  # the wake time of a queue that waits for a lease to move on
+_LEEWAY = 0.25  # of a gap; the remainder is left for a borrower to claim the host
 
 
 class Turn(NamedTuple):
@@ -20,6 +21,7 @@ class Turn(NamedTuple):
     robots_url: str | None  # set when robots.txt has to come first
     robots_redirects: int
     is_busy: bool  # it has no free place, whatever its clock says
+    leeway: float  # how long before `at` the request may be leased
 
 
 class HostTable:
@@ -50,7 +52,9 @@ class HostTable:
         busy = unsent or asking or downloads >= (1 if strained else limits.per_host)
         at = max(origin_at, host_at or 0.0)
         at = BLOCKED if busy and at <= now else at
-        return Turn(host, at, gap, failures, robots_url, redirects, bool(busy))
+        # The answer to a download in flight may yet ask for a longer rest.
+        leeway = 0.0 if busy or downloads else _LEEWAY * gap
+        return Turn(host, at, gap, failures, robots_url, redirects, bool(busy), leeway)
 
     def meet(self, origin: str) -> None:
         insert = "INSERT OR IGNORE INTO origins (origin, host) VALUES (?, ?)"

@@ -66,13 +66,17 @@ class SqliteFrontier:
         self._urls.add(candidates)
 
     def lease(self, count: int) -> list[Lease]:
+        return [lease for lease, _ in self.lease_ahead(count, 0.0)]
+
+    def lease_ahead(self, count: int, seconds: float) -> list[tuple[Lease, float]]:
+        """Lease also what may be sent within `seconds`. Each lease comes with its wait."""
         now = self._clock()
         self._urls.retry(now)
         self._run(
             """UPDATE queues INDEXED BY queues_asleep SET wake_at = 0
                WHERE lane IN (SELECT lane FROM lanes)
                    AND wake_at > 0 AND best IS NOT NULL AND wake_at <= ?""",
-            (now,),
+            (now + seconds,),
         )
         if count <= 0:
             return []
@@ -88,26 +92,26 @@ class SqliteFrontier:
             spent[lane] = spent.get(lane, 0) + pages
         budget = math.inf if self.limits.max_pages is None else self.limits.max_pages
         lanes = set(spent)
-        given: list[Lease] = []
+        given: list[tuple[Lease, float]] = []
         while lanes and len(given) < count and sum(spent.values()) < budget:
             lane = min(lanes, key=lambda name: (name != FIRST_LANE, spent[name], name))
             if spent[lane] >= self.limits.lane_pages.get(lane, math.inf):
                 lanes.remove(lane)
                 continue
-            try:
-                lease, alone = self._lease_from(lane, now, busy=held + len(given) > 0)
-            except _MustBeAloneError:
-                break
-            if lease is None:
+            if not (found := self._best_queue(lane, now, seconds)):
                 lanes.remove(lane)
                 continue
-            given.append(lease)
+            try:
+                lease, alone = self._lease_head(*found, lane, now, busy=held + len(given) > 0)
+            except _MustBeAloneError:
+                break
+            given.append((lease, max(found[2].at - now, 0.0)))
             spent[lane] += not lease.is_robots
             if alone:
                 break
         return given
 
-    def _lease_from(self, lane: str, now: float, busy: bool) -> tuple[Lease | None, bool]:
+    def _best_queue(self, lane: str, now: float, ahead: float) -> tuple[int, str, Turn] | None:
         while queue := self._run(
             """SELECT id, origin, best FROM queues
                WHERE lane = ? AND wake_at = 0 AND best IS NOT NULL ORDER BY best DESC LIMIT 1""",
@@ -115,24 +119,24 @@ class SqliteFrontier:
         ).fetchone():
             queue_id, origin, best = queue
             turn = self._hosts.turn(origin, self.limits, now)
-            if turn.at == BLOCKED or turn.at > now:
+            if turn.at == BLOCKED or turn.at > now + min(ahead, turn.leeway):
                 self._run(
                     "UPDATE queues SET wake_at = ?, blocker = ? WHERE id = ?",
                     (turn.at, turn.host if turn.at == BLOCKED else None, queue_id),
                 )
             elif self.limits.floor and self._is_outranked(best, lane, now):
                 break
-            elif turn.robots_url is not None:
-                token = self._open_lease(None, origin, lane, turn, False, now)
-                facts = (token, turn.robots_url, origin, turn.gap, turn.failures)
-                return Lease(*facts, is_robots=True, redirects=turn.robots_redirects), False
             else:
-                return self._lease_head(queue_id, origin, lane, turn, now, busy)
-        return None, False
+                return queue_id, origin, turn
+        return None
 
     def _lease_head(
-        self, queue_id: int, origin: str, lane: str, turn: Turn, now: float, busy: bool
+        self, queue_id: int, origin: str, turn: Turn, lane: str, now: float, busy: bool
     ) -> tuple[Lease, bool]:
+        if turn.robots_url is not None:
+            token = self._open_lease(None, origin, lane, turn, False, now)
+            facts = (token, turn.robots_url, origin, turn.gap, turn.failures)
+            return Lease(*facts, is_robots=True, redirects=turn.robots_redirects), False
         url_id, url, priority, depth, redirects, attempts, losses, memo = self._run(
             f"""SELECT id, url, priority, depth, redirects, attempts, losses, memo FROM urls
                 WHERE queue = ? AND state = {State.QUEUED} ORDER BY priority DESC, id LIMIT 1""",

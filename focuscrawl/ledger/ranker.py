@@ -65,7 +65,7 @@ class Ranker:
         self._lanes = cycle([pupil.topic.name for pupil in pupils])
         self._width = max(pupil.place for pupil in pupils) + 1
         self._swept_to = 0
-        self._key_of = lru_cache(maxsize=4096)(url_key)
+        self._key_of = lru_cache(maxsize=16384)(url_key)
         self._fetched: list[_Fetched] = []
 
     def take_evidence(self, key: bytes) -> bytes:

@@ -6,7 +6,7 @@ A position is an index into `Markup.tags`. The patterns here read the letters of
 import re
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from operator import add
 from typing import NamedTuple
 
@@ -21,11 +21,12 @@ _ANCHOR_WITH_BLOCKS = re.compile(f"a[{_INLINE}]*+[^aAh]+")
 _HIDDEN = re.compile("[xhv]")
 _DATA_ROWS = re.compile(r"r[^r0-5p\]R]*+R(?:r[^r0-5p\]R]*+R)*+")
 # A block with no other inside it, or else any one tag that ends a line.
-_BOUNDARY = re.compile(rf"[0-5bdcrp](?:[{_INLINE}aAh]*+[\]DCRP])?|[\]DCRP|]")
+_BOUNDARY = re.compile(rf"[0-5bdcrp](?:[{_INLINE}aAh]*+[\]DCRP]|)|[\]DCRP|]")
 _GAPS = dict.fromkeys(f"{_INLINE}aAh", "") | dict.fromkeys("012345bdcrp]DCRP|", " ")
 _WITHIN_ROW = str.maketrans(dict.fromkeys(_GAPS.keys() - "rR", "."))
 _HINTS = {str(hint.value): hint for hint in Hint}
 _MAX_ROW_LENGTH = 600  # a longer table row is page layout, and not data
+_LONGEST_REMEMBERED = 120
 
 
 @dataclass(slots=True)
@@ -128,6 +129,16 @@ def _visible(markup: Markup, letters: str) -> list[str]:
     return texts
 
 
+def _read(raw: str, is_preformatted: int) -> tuple[str, int]:
+    """Return a line's text, and about the length that it has with its escapes."""
+    text, escapes = (unescape(raw), 4 * raw.count("&")) if "&" in raw else (raw, 0)
+    text = preformatted(text) if is_preformatted else one_line(text)
+    return text, len(text) + escapes
+
+
+_read_short = lru_cache(maxsize=8192)(_read)  # a site's menus are on each of its pages
+
+
 def _fill(layout: Layout, letters: str) -> None:
     """Add the lines and boxes. This is the hottest loop of a crawl, so it calls little."""
     texts, lines, boxes = layout.texts, layout.lines, layout.boxes
@@ -139,13 +150,10 @@ def _fill(layout: Layout, letters: str) -> None:
             anchor_lengths[start:end] = map(len, map(str.strip, texts[start:end]))
 
     def add_line(raw: str, block: int, start: int, end: int) -> None:
-        text, escapes = (unescape(raw), 4 * raw.count("&")) if "&" in raw else (raw, 0)
-        if in_pre or letters[block] == "p":
-            text = preformatted(text)
-        elif "  " in (text := text.strip()) or not text.isprintable():
-            text = one_line(text)
+        read = _read_short if len(raw) <= _LONGEST_REMEMBERED else _read
+        text, length = read(raw, in_pre or letters[block] == "p")
         if text:
-            linked = sum(anchor_lengths[start:end]) / (len(text) + escapes)
+            linked = sum(anchor_lengths[start:end]) / length
             lines.append(Line(text, linked if linked < 1 else 1.0, block, start, end))
 
     blocks = [(0, 0)]  # the open ones, each with its position and its first line

@@ -18,11 +18,11 @@ from focuscrawl.pages.limits import MAX_CARRIED_DEPTH, MAX_MARKUP, MAX_TAGS, TAG
 from focuscrawl.pages.thinning import without_code, without_styling
 
 # Comments, and the elements whose content is not markup. The end of the page ends them too.
-_NOT_MARKUP = re.compile(
-    r"<(?:!--(?:[^>]++|(?<!--)>)*+"
-    r"|((script|style|iframe|noframes|noembed|xmp|plaintext)(?: [^>]*+)?)>"
-    r"((?:[^<]++|<(?!/\2>))*+)[^>]*+)>?"
+_RAW = "|".join(
+    f"{name}(?: [^>]*+|)>((?:[^<]++|<(?!/{name}>))*+)[^>]*+"
+    for name in ("script", "style", "iframe", "noframes", "noembed", "xmp", "plaintext")
 )
+_NOT_MARKUP = re.compile(f"<(?:!--(?:[^>]++|(?<!--)>)*+|{_RAW})>?")
 _TAG = re.compile(r"<([^>]*)>?")
 _END_TAG = re.compile(r"</([^>]+)>")
 _CUT = "<!--focuscrawl:cut-->"
@@ -45,7 +45,10 @@ def parse(html: str) -> Markup:
     complete = count <= MAX_TAGS and len(page) <= MAX_MARKUP
 
     def set_aside(found: re.Match[str]) -> str:
-        tag, name, content = found.groups()
+        if not (group := found.lastindex):
+            return ""
+        tag, content = found.string[found.start() + 1 : found.start(group) - 1], found[group]
+        name = tag.partition(" ")[0]
         if name in ("xmp", "plaintext"):
             return f"<pre>{escape(content.partition('</plaintext>')[0], quote=False)}</pre>"
         if name == "script":

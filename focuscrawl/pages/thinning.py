@@ -10,9 +10,9 @@ _CODE = re.compile(r"<(script|style)(?: [^<>]*+)?>")
 # A syntax highlighter's token. Such spans are most of the tags of a manual.
 _HIGHLIGHT = re.compile(r'<span(?<![<&]<span) class="[a-z0-9]{1,3}">([^<]*+)(?<!&)</span>')
 # Any styled run of text, with nothing before it that would join with it into a tag or an entity.
-_STYLED = re.compile(
-    r'<(?<![<&]<)((span|code|em|strong)(?: class="[^"<>]{0,100}+")?)>([^<]*+)(?<!&)</\2>'
-)
+_NAMES = "|".join(f"{name}(?<![<&]<{name})" for name in ("span", "code", "em", "strong"))
+# An empty branch is much quicker than `?` after a group.
+_STYLED = re.compile(rf'<(({_NAMES})(?: class="[^"<>]{{0,100}}+"|))>([^<]*+)(?<!&)</\2>')
 
 
 def without_styling(html: str) -> str:

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, Self
@@ -40,6 +41,7 @@ logger = logging.getLogger(__name__)
 TRUSTED_HOSTS = "FOCUSCRAWL_TRUSTED_HOSTS"
 
 GRACE = 1.5  # seconds that work in hand gets to end by itself, once the crawl is to stop
+_TICK = 0.02  # early leases that fall due within it are sent together, which is cheaper
 
 
 class Crawl:
@@ -58,6 +60,7 @@ class Crawl:
         self.proxies = proxies
         self.redis = redis  # the client, in a cluster
         self.queued = 0
+        self.early = 0  # leases in hand whose hosts are still at rest
         self.plan = plan = desk.plan
         self.addresses = AddressBook(DnsCache(), Networks(plan.options.networks))
         self.addresses.add_seeds(self._trusted_hosts())
@@ -137,9 +140,19 @@ class Crawl:
             self.stop(turn.cut_short)
         self.exhausted = None if self.trips.unreported else turn.exhausted
         self._progress.update(turn.fetched, turn.kept, turn.queued, turn.paused)
+        self._hold_early(turn.early)
         self._dispatch(turn.leases)
         if self._log:
             self._log.flush()
+
+    def _hold_early(self, leases: Sequence[tuple[Lease, float]]) -> None:
+        for lease, due in leases:
+            self.early += 1
+            self._loop.call_at(math.ceil(due / _TICK) * _TICK, self._fall_due, lease)
+
+    def _fall_due(self, lease: Lease) -> None:
+        self.early -= 1
+        self._dispatch([lease])
 
     def commit(self, visit: Visit) -> asyncio.Future[Row | None]:
         record = visit.record()

@@ -53,6 +53,7 @@ class Turn:
     queued: int
     rest: float  # seconds until the next turn, if no job comes sooner
     lull: float = 0.0  # seconds from this turn's start until the next, even if jobs come
+    early: Sequence[tuple[Lease, float]] = ()  # more leases, each to be sent at a time.monotonic
     paused: bool = False
     exhausted: str | None = None  # why there is nothing more to do
     cut_short: str | None = None  # why the crawl is to stop with work in hand

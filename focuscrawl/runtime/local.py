@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
+from focuscrawl.frontier.contract import Lease
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.ledger.steward import CHORES_EVERY, Steward
@@ -14,6 +15,8 @@ from focuscrawl.store.pages import Row, kept_count
 # A turn of eight pages costs a third as much a page as a turn of one. So the more work is in hand,
 # the longer a turn waits for it to gather.
 _LULL_PER_LEASE, _LONGEST_LULL = 0.001, 0.03
+# A host that wakes during a long turn would idle until its end, so it is leased beforehand.
+_SHORT_TURN, _FURTHEST_AHEAD = 0.01, 0.25
 
 
 class LocalDesk:
@@ -36,7 +39,7 @@ class LocalDesk:
         self._ledger.begin()
 
     def turn(self, jobs: Sequence[Job], leasing: bool) -> Turn:
-        ledger, steward = self._ledger, self._steward
+        ledger, steward, began = self._ledger, self._steward, time.monotonic()
         rows: dict[int, Row | None] = {}
         with steward.turn(durable=any(isinstance(j, Completed) and j.record for j in jobs)):
             for job in jobs:
@@ -56,7 +59,9 @@ class LocalDesk:
             }
             kept = kept_count(ledger.db)
             halted = not leasing or steward.paused or steward.cut_short
-            leases = ledger.frontier.lease(0 if halted else self._room(kept))
+            room = 0 if halted else self._room(kept)
+            leases = ledger.frontier.lease(room)
+            early = self._lease_early(room - len(leases), time.monotonic() - began)
             outlook = ledger.frontier.outlook()
         rest = min(CHORES_EVERY if outlook.wakes_in is None else outlook.wakes_in, CHORES_EVERY)
         return Turn(
@@ -69,12 +74,22 @@ class LocalDesk:
             queued=outlook.queued,
             rest=0.0 if ledger.collection.reviewing and not steward.cut_short else rest,
             lull=min(_LULL_PER_LEASE * outlook.leased, _LONGEST_LULL),
+            early=early,
             paused=steward.paused,
             exhausted=steward.exhausted(outlook, kept),
             cut_short=steward.cut_short,
             arrivals=() if leasing else ledger.intake.handover.leftovers(),
             loans=loans,
         )
+
+    def _lease_early(self, room: int, spent: float) -> list[tuple[Lease, float]]:
+        """The next turn may well take twice the time that this one has `spent`."""
+        if room <= 0 or spent < _SHORT_TURN:
+            return []
+        ahead = min(2 * spent + _LONGEST_LULL, _FURTHEST_AHEAD)
+        found = self._ledger.frontier.lease_ahead(room, ahead)
+        now = time.monotonic()
+        return [(lease, now + wait) for lease, wait in found]
 
     def _room(self, kept: int) -> int:
         options = self.plan.options

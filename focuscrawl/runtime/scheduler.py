@@ -93,7 +93,7 @@ class FrontierScheduler(BaseScheduler):
                 continue
             trip.request = self._spider.request_for(trip)
             self._crawler.engine.crawl(trip.request)
-        if crawl.end_reason is not None and not crawl.trips.open:
+        if crawl.end_reason is not None and not crawl.trips.open and not crawl.early:
             self._crawler.engine.crawl(self._wake_call)
 
     def _idle(self) -> None:

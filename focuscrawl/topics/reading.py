@@ -112,7 +112,9 @@ class Reader:
         return Anchor.of(Vector(Counter(terms or address), LINK_PADDING)), scores, noise
 
     def _read_context(self, text: str) -> dict[str, float]:
-        return self._scores(self._tokenizer.terms(text))
+        return (
+            self._scores(self._tokenizer.terms(text)) if self._tokenizer.may_mention(text) else {}
+        )
 
     def _scores(self, terms: list[str]) -> dict[str, float]:
         """A short text's score for each topic that it mentions."""

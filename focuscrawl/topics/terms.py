@@ -66,6 +66,7 @@ class Tokenizer:
         self._user_terms: set[str] = set()
         self._han_words: list[str] = []
         self._phrases: list[_Phrase] = []
+        self._clues: set[str] = set()
         for word in self._user_words:
             self._add_user_word(word)
 
@@ -92,6 +93,12 @@ class Tokenizer:
                 terms += [phrase.term] * self._count(phrase, text)
         return terms
 
+    def may_mention(self, text: str) -> bool:
+        """A quick test, which no text fails that has a user word among its terms."""
+        text = fold_case(text)
+        text = text if text.isascii() else simplify(text)
+        return any(map(text.__contains__, self._clues))
+
     def term_for(self, word: str) -> str:
         """The term that stands for a user word; empty if it has no letter or digit."""
         return " ".join(self._outline(fold_case(word), convert=True).split())
@@ -113,6 +120,10 @@ class Tokenizer:
         if not term or term in self._user_terms:
             return
         self._user_terms.add(term)
+        # A stem is the start of its word, but for its last letter or two.
+        longest = max(term.split(), key=len)
+        clue = term if HAN_RUN.fullmatch(term) else longest[: max(1, len(longest) - 2)]
+        self._clues.add(clue)
         if HAN_RUN.fullmatch(term):
             if len(self._cut(term, False)) == 1:
                 self._han_words.append(term)
@@ -121,10 +132,8 @@ class Tokenizer:
             if (regional := regional_form(word)) != term and len(regional) > 1:
                 # In simplified text, a word from Taiwan often means something else.
                 self._phrases.append(_Phrase(term, regional, regional, simplify(word) == word))
+                self._clues.add(regional)
         elif " " in term:
-            # A stem is the start of its word, but for its last letter or two.
-            longest = max(term.split(), key=len)
-            clue = longest[: max(1, len(longest) - 2)]
             self._phrases.append(_Phrase(term, self._outline(word, convert=True), clue, False))
             if "-" in word:
                 closed = self._outline(word.replace("-", ""), convert=True)

@@ -63,6 +63,23 @@ def test_every_kind_of_request_waits_for_its_hosts_clock(serve, product, record_
     assert smallest >= DELAY
 
 
+def test_a_busy_crawl_sends_nothing_before_its_time(serve, product):
+    """Storing so many links takes long, so hosts are leased before they wake."""
+
+    def crowded(host, n):
+        return page(links=[f"/{n + 1}", *(f"/no/{host}/{n}/{link}" for link in range(1500))])
+
+    sites = [
+        serve({f"/{n}": crowded(host, n) for n in range(4)}, f"127.0.0.{host}")
+        for host in range(1, 13)
+    ]
+    product.crawl("--delay", 0.6, "--deny", "/no/", *seeds(*(site.url("/0") for site in sites)))
+
+    for site in sites:
+        assert site.paths == ["/robots.txt", "/0", "/1", "/2", "/3", "/4"]
+        assert min(gaps(site)) >= 0.6
+
+
 def test_overlapping_downloads_keep_the_gap(serve, product, record_property):
     ports = [serve(fan(3, wait=0.9)) for _ in range(2)]
     product.crawl("--delay", 0.3, "--per-host", 4, *seeds(*(site.url() for site in ports)))

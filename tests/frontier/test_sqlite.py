@@ -1,4 +1,4 @@
-"""What only the SQLite frontier promises: its cost does not grow with the queue."""
+"""What only the SQLite frontier promises: leases ahead, and a cost that does not grow."""
 
 import re
 import tracemalloc
@@ -15,6 +15,39 @@ from support.frontiers import SqliteHarness, url
 def rig():
     with closing(SqliteHarness()) as harness:
         yield harness
+
+
+def ahead(rig, seconds):
+    return {lease.url: wait for lease, wait in rig.frontier.lease_ahead(10, seconds)}
+
+
+def test_a_host_that_is_about_to_wake_is_leased_once_with_its_wait(rig):
+    rig.limit(delay=4, per_host=2)
+    rig.add("a/1", "a/2", "a/3")
+    rig.finish(rig.one())
+    rig.advance(3.5)
+    assert (rig.lease(), ahead(rig, 0.4)) == ([], {})
+    assert ahead(rig, 0.6) == {url("a/2"): 0.5}
+    assert ahead(rig, 60) == {}
+
+
+def test_most_of_a_gap_is_never_leased_ahead(rig):
+    rig.limit(delay=4)
+    rig.add("a/1", "a/2")
+    rig.finish(rig.one())
+    rig.advance(2)
+    assert ahead(rig, 60) == {}
+    assert rig.outlook().wakes_in == 2
+
+
+def test_a_host_whose_answer_is_awaited_is_not_leased_ahead(rig):
+    rig.limit(delay=4, per_host=2)
+    rig.add("a/1", "a/2")
+    rig.frontier.sent(rig.one())
+    rig.advance(3.9)
+    assert ahead(rig, 1) == {}
+    rig.advance(0.2)
+    assert ahead(rig, 1) == {url("a/2"): 0}
 
 
 def work(rig):

@@ -24,6 +24,25 @@ def count(keyword, text):
     return tokenizer.terms(text).count(tokenizer.term_for(keyword))
 
 
+@pytest.mark.parametrize(
+    ("keyword", "text"),
+    [
+        ("die", "It was DYING out"),
+        ("visibility", "what is visible"),
+        ("e-mail", "by Email"),
+        ("write-ahead log", "Write ahead logs"),
+        ("C++", "in Ｃ＋＋"),
+        ("线程", "多個線程同時"),
+        ("软件", "這個軟體"),
+        ("5G网络", "研究5G網絡"),
+    ],
+)
+def test_the_quick_test_passes_each_text_that_has_a_keyword(keyword, text):
+    assert count(keyword, text)
+    assert Tokenizer([keyword]).may_mention(text)
+    assert not Tokenizer([keyword]).may_mention("quiz 天气")
+
+
 def test_english_is_stemmed_and_loses_its_stop_words():
     assert Tokenizer().terms("The Birds were nesting in 2 trees") == ["bird", "nest", "tree"]
 
