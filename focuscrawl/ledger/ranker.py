@@ -27,7 +27,8 @@ HEADS = 16
 HEAD_QUEUES = 8
 SWEEP = 8  # for each page
 REASON = "learned"
-# A smaller relative change of priority is not written. Far behind the heads, it can be rough.
+# A smaller relative change of priority is not written. Far behind the heads it can be rough, and
+# among the least priorities it does not matter.
 _SLACK, _SLACK_BEHIND = 0.02, 0.25
 _FRONT = 0.7  # of the lowest priority among the heads
 _LEAST_SIGN = 0.02
@@ -165,8 +166,9 @@ class Ranker:
 
         old = np.array([url.priority for url in urls])
         front = _FRONT * min((url.priority for url in heads), default=0.0)
-        slack = np.where(np.maximum(old, chosen) < front, _SLACK_BEHIND, _SLACK)
-        moved = (abs(chosen - old) > slack * chosen).tolist()
+        is_behind = np.maximum(old, chosen) < front
+        slack = np.where(is_behind, _SLACK_BEHIND * np.maximum(chosen, front / 2), _SLACK * chosen)
+        moved = (abs(chosen - old) > slack).tolist()
         return [
             Score(url.url, priority, lane, REASON)
             for url, priority, lane, has_moved in zip(
