@@ -2,7 +2,8 @@
 
 1. A URL is known once. A later sighting can raise its priority or lower its depth, no more.
 2. A lease is given only for what may be sent now: the host's clock has run out, the host has a
-   free place, robots.txt is known, and the page budget has room.
+   free place, robots.txt is known, and the page budget has room. SQLite's `lease_ahead` alone
+   gives one before the clock has run out, together with the time that its holder must wait.
 3. Each lease ends in one `complete`, which is atomic, fenced by the lease's token, and idempotent.
 4. A lease whose holder died comes back. After `ALONE_AFTER` losses its URL is leased only to a
    holder with nothing else in hand, and after `GIVE_UP_AFTER` it fails.

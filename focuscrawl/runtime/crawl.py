@@ -14,7 +14,7 @@ from scrapy.exceptions import NotConfigured
 
 from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError
-from focuscrawl.frontier.contract import Lease
+from focuscrawl.frontier.contract import UNTRIED, Lease
 from focuscrawl.net.addresses import AddressBook
 from focuscrawl.net.dns import DnsCache
 from focuscrawl.net.networks import Networks
@@ -61,6 +61,7 @@ class Crawl:
         self.redis = redis  # the client, in a cluster
         self.queued = 0
         self.early = 0  # leases in hand whose hosts are still at rest
+        self._paused = False
         self.plan = plan = desk.plan
         self.addresses = AddressBook(DnsCache(), Networks(plan.options.networks))
         self.addresses.add_seeds(self._trusted_hosts())
@@ -134,7 +135,7 @@ class Crawl:
             self.analysers.brief = Brief.of(turn.plan.options, turn.plan.topics)
             self.analysers.concurrency = turn.plan.options.concurrency
         self.trips.note(turn)
-        self.queued = turn.queued
+        self.queued, self._paused = turn.queued, turn.paused
         self.outlets.feed_pages(turn.arrivals)
         if turn.cut_short:
             self.stop(turn.cut_short)
@@ -148,11 +149,15 @@ class Crawl:
     def _hold_early(self, leases: Sequence[tuple[Lease, float]]) -> None:
         for lease, due in leases:
             self.early += 1
-            self._loop.call_at(math.ceil(due / _TICK) * _TICK, self._fall_due, lease)
+            self._loop.call_at(math.ceil(due / _TICK) * _TICK, self._fall_due, lease, self.options)
 
-    def _fall_due(self, lease: Lease) -> None:
+    def _fall_due(self, lease: Lease, leased_under: Options) -> None:
         self.early -= 1
-        self._dispatch([lease])
+        if self._paused or self.options != leased_under:
+            self.trips.finish(self.trips.begin(lease), UNTRIED)
+            self._dispatch([])
+        else:
+            self._dispatch([lease])
 
     def commit(self, visit: Visit) -> asyncio.Future[Row | None]:
         record = visit.record()

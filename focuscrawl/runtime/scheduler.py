@@ -69,7 +69,7 @@ class FrontierScheduler(BaseScheduler):
         return deferred_from_coro(self._crawl.close(reason))
 
     def has_pending_requests(self) -> bool:
-        return bool(self._ready) or self._crawl.end_reason is None
+        return bool(self._ready or self._crawl.early) or self._crawl.end_reason is None
 
     def next_request(self) -> Request | None:
         return self._ready.popleft() if self._ready else None
