@@ -60,7 +60,7 @@ def cores(arguments: argparse.Namespace) -> None:
 
 
 def polite(arguments: argparse.Namespace) -> None:
-    web = Generated(hosts=250, latency=0.2)
+    web = Generated(hosts=arguments.hosts, latency=0.2)
     ceiling = web.hosts / (1 + web.latency)  # the delay starts when a download ends
     for _ in range(3):
         with serving(web) as served, tempfile.TemporaryDirectory() as scratch:
@@ -179,6 +179,7 @@ def main() -> None:
     )
     parser.add_argument("jobs", nargs="+", choices=jobs)
     parser.add_argument("--site", choices=CORPORA, default="cppref", help="for cores")
+    parser.add_argument("--hosts", type=int, default=250, help="for polite")
     parser.add_argument("--size", type=int, default=10_000_000, help="for queue")
     parser.add_argument("--pages", type=int, default=200_000, help="for soak")
     parser.add_argument("--flags", type=str.split, default=(), help="more for focuscrawl")
