@@ -4,15 +4,14 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from focuscrawl.learn.topic_model import verdict_of
 from focuscrawl.links.strategy import rank_links
+from focuscrawl.relevance.training import first_verdicts
 from focuscrawl.runtime.crawl import Crawl
 from focuscrawl.runtime.visit import Visit
-from focuscrawl.topics.relevance import Match
 
 
 class RelevancePipeline:
-    """It only predicts: the folder's writer does the learning, in the order of the commits.
+    """It predicts with the latest judges. The folder's writer fits them, and has the last word.
 
     An off-topic page is only marked here. It is dropped once its links are safely stored.
     """
@@ -31,10 +30,7 @@ class RelevancePipeline:
         plan, reading = self._crawl.plan, item.reading
         if reading is None or not plan.topics:
             return item
-        for topic in plan.topics:
-            match = reading.matches.get(topic.name, Match(0))
-            opinion = plan.models[topic.name].opinion(reading.outline, match)
-            item.verdicts[topic.name] = verdict_of(topic, match, opinion)
+        item.verdicts = first_verdicts(plan.topics, plan.models, reading)
         item["topics"] = {name: v.score for name, v in item.verdicts.items() if v.kept}
         if reading.links is not None:
             scores = {name: verdict.score for name, verdict in item.verdicts.items()}

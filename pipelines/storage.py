@@ -17,6 +17,12 @@ class StoragePipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(Crawl.of(crawler))
 
+    def open_spider(self) -> None:
+        self._crawl.outlets.use_pipelines_after(self)
+
+    async def close_spider(self) -> None:
+        await self._crawl.outlets.leave_pipelines()
+
     async def process_item(self, item: Any) -> Any:
         visit = item if isinstance(item, Visit) else self._copied_from(item)
         if visit is None:

@@ -43,7 +43,8 @@ def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
         notes = ["repeatable"] if spec.repeatable else []
         if default := default_of(name):
             notes.append(f"default: {default}")
-        bare: dict[str, Any] = {"nargs": "?", "const": "yes"} if spec.metavar == SWITCH else {}
+        may_be_bare = spec.may_be_bare or spec.metavar == SWITCH
+        bare: dict[str, Any] = {"nargs": "?", "const": "yes"} if may_be_bare else {}
         parser.add_argument(
             flag(name),
             metavar=spec.metavar,

@@ -17,8 +17,8 @@ from focuscrawl.config.values import suggestion
 from focuscrawl.errors import CrawlError
 
 _COMMANDS = (
-    "demo", "crawl", "recrawl", "status", "export", "search", "serve", "why", "label", "reprocess",
-    "topic", "site", "seeds", "extract", "control", "worker",
+    "demo", "crawl", "recrawl", "status", "export", "search", "serve", "why", "label", "review",
+    "reprocess", "topic", "site", "seeds", "extract", "control", "worker",
 )  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli.arguments import Commands, add_command, page_url
+from focuscrawl.cli.labelling import printable
 from focuscrawl.links.order import LABELLED_NO, LABELLED_YES
 from focuscrawl.store.folder import Folder
 
@@ -59,4 +60,4 @@ def _lines(story: "Story", with_path: bool = True) -> list[str]:
     if story.leads_to is not None:
         lines += ["", *_lines(story.leads_to, with_path=False)]
     # A verdict's reason can quote a page.
-    return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
+    return list(map(printable, lines))

@@ -1,4 +1,4 @@
-"""What the nodes share beside the frontier: the page models one way, and warnings the other.
+"""What the nodes share beside the frontier: the judges one way, and warnings the other.
 
 Losing any of it costs no page, so it needs no script and no epoch.
 """
@@ -11,9 +11,9 @@ from typing import Any
 
 from redis import Redis
 
-from focuscrawl.cluster.codec import decode_models, encode_model
+from focuscrawl.cluster.codec import decode_models
 from focuscrawl.frontier.redis.keys import prefix_of
-from focuscrawl.learn.page_model import PageModel
+from focuscrawl.relevance.judge import Judge
 
 _WARNINGS_HELD = 1000
 
@@ -26,15 +26,15 @@ class Board:
         self._warnings = f"{prefix_of(name)}warnings"
         self._seen: object = None
 
-    def post_models(self, models: Mapping[str, PageModel]) -> None:
+    def post_models(self, models: Mapping[str, Judge]) -> None:
         with self._client.pipeline() as pipeline:
             pipeline.unlink(self._models)
             for name, model in models.items():
-                pipeline.hset(self._models, name, encode_model(model))
+                pipeline.hset(self._models, name, model.to_bytes())
             pipeline.set(self._stamp, secrets.token_hex(8))
             pipeline.execute()
 
-    def new_models(self) -> dict[str, PageModel]:
+    def new_models(self) -> dict[str, Judge]:
         """Return the models if they have changed since the last call."""
         stamp = self._client.get(self._stamp)
         if stamp == self._seen:

@@ -1,6 +1,5 @@
 """What travels through Redis, as JSON and plain bytes. Nothing is ever pickled."""
 
-import io
 import json
 import struct
 import zlib
@@ -12,16 +11,14 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-import numpy as np
-
 from focuscrawl import __version__
 from focuscrawl.config.given import UNSAVED, from_json, to_json
 from focuscrawl.config.options import SPECS, Options
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, Release, Robots, State
-from focuscrawl.learn.page_model import PageModel
 from focuscrawl.ledger.plan import Plan
 from focuscrawl.pages.model import Link, Media, Page
+from focuscrawl.relevance.judge import Judge
 from focuscrawl.store.records import Capture, PageRecord
 from focuscrawl.topics.model import Verdict
 from focuscrawl.topics.relevance import LinkMatch, LinkReadings, Match, Outline, Reading
@@ -141,9 +138,10 @@ def _reading(data: dict[str, Any]) -> Reading:
             for topic, found in links["matches"].items()
         }
         links = LinkReadings(**links | {"matches": matches})
+    outline = Outline._make(tuples(data["outline"]))
     return Reading(
         {name: Match._make(tuples(cells)) for name, cells in data["matches"].items()},
-        Outline._make(tuples(data["outline"])),
+        outline._replace(weights=data["outline"][2].encode("latin-1")),
         links,
     )
 
@@ -183,16 +181,6 @@ def decode_plan(config: bytes) -> Plan:
         )
 
 
-def encode_model(model: PageModel) -> bytes:
-    file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **model.pack())
-    return file.getvalue()
-
-
-def decode_models(blobs: Mapping[bytes, bytes]) -> dict[str, PageModel]:
-    models = {}
+def decode_models(blobs: Mapping[bytes, bytes]) -> dict[str, Judge]:
     with _readable("a model"):
-        for name, blob in blobs.items():
-            models[name.decode()] = model = PageModel()
-            model.unpack(dict(np.load(io.BytesIO(blob), allow_pickle=False)))
-    return models
+        return {name.decode(): Judge.from_bytes(blob) for name, blob in blobs.items()}

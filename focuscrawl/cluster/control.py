@@ -99,7 +99,9 @@ class ControlDesk:
             if steward.cut_short or self._exhausted or not leasing:
                 self._wind_down()
         arrivals, self._arrivals = self._arrivals, []
-        arrivals += () if leasing else self._ledger.intake.handover.leftovers()
+        arrivals += (
+            () if self._ledger.collection.is_judging else self._ledger.intake.handover.late_rows()
+        )
         outlook = self._ledger.frontier.outlook()
         idle = self._wound_down or self._outage.since is not None
         return Turn(
@@ -120,7 +122,7 @@ class ControlDesk:
     def _work(self) -> None:
         if not self._built and not self._rebuild():
             return
-        self._apply(self._shared.read(wait=0 if self._ledger.collection.reviewing else _WAIT))
+        self._apply(self._shared.read(wait=0 if self._ledger.collection.is_judging else _WAIT))
         if self._shared.lost_writes:
             logger.warning("Redis has lost some writes; rebuilding the crawl from the folder")
             self._built = False
@@ -158,7 +160,6 @@ class ControlDesk:
 
     def _apply(self, entries: list[Entry]) -> None:
         ledger = self._ledger
-        self._publisher.models_changed |= bool(entries) or ledger.collection.reviewing
         with self._steward.turn(durable=bool(entries)):
             for entry in entries:
                 self._apply_one(entry)
@@ -246,6 +247,9 @@ class ControlDesk:
             elif self._built:
                 self._apply(self._shared.read(count=256))
             self._note_nodes(self._shared.outlook())
+
+    def last_rows(self) -> list[Row]:
+        return self._steward.last_rows()
 
     def end(self, reason: str) -> str:
         self._crew.dismiss()

@@ -16,6 +16,7 @@ from focuscrawl.frontier.redis.messages import ClusterOutlook, CrawlGoneError, O
 from focuscrawl.frontier.redis.wire import version_of
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.plan import Plan
+from focuscrawl.relevance.judge import Judge
 from focuscrawl.store.folder import read_meta, write_meta
 from focuscrawl.store.pages import kept_count
 
@@ -42,7 +43,7 @@ class Publisher:
         self._inherited: str | None = None  # the last run's epoch, which a snapshot may bring back
         self._plan: Plan | None = None
         self._version = ""
-        self.models_changed = False
+        self._posted: dict[str, Judge] | None = None
         self._models_at = 0.0
 
     def holds_our_crawl(self) -> bool:
@@ -78,7 +79,7 @@ class Publisher:
         )
         self._epochs.add(epoch)
         self.mirror.start_forwarding()
-        self.state, self.models_changed, self._models_at = state, True, 0.0
+        self.state, self._posted, self._models_at = state, None, 0.0
 
     def _orders(self) -> Orders:
         self._plan = plan = self._ledger.plan
@@ -92,12 +93,12 @@ class Publisher:
             orders = self._orders()
             self._plan = None  # until Redis has them
             self.shared.publish(orders)
-            self._plan, self.models_changed = self._ledger.plan, True
+            self._plan, self._posted = self._ledger.plan, None
         self.mirror.forward(self.shared)
-        started = time.monotonic()
-        if self.models_changed and started >= self._models_at:
-            self.board.post_models(self._ledger.plan.models)
-            self.models_changed = False
+        started, judges = time.monotonic(), dict(self._ledger.plan.models)
+        if judges != self._posted and started >= self._models_at:
+            self.board.post_models(judges)
+            self._posted = judges
             self._models_at = started + (time.monotonic() - started) / _MODELS_SHARE
 
     def check(self, outlook: ClusterOutlook) -> None:

@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -22,8 +21,8 @@ from focuscrawl.frontier.contract import Lease, Loan, Release, State
 from focuscrawl.frontier.redis import messages as steps
 from focuscrawl.frontier.redis.frontier import RedisFrontier, Step
 from focuscrawl.frontier.redis.messages import ClusterOutlook, CrawlGoneError, RunState
-from focuscrawl.learn.page_model import PageModel
 from focuscrawl.ledger.plan import Plan
+from focuscrawl.relevance.judge import Judge
 from focuscrawl.runtime.desk import Added, Completed, Job, Released, Sent, Turn, Wanted
 from focuscrawl.store.pages import Row, new_row
 
@@ -52,7 +51,7 @@ class WorkerDesk:
         self._outage = connection.Outage(client)
         self._trap = WarningTrap(node_name())
         self._meter = LoadMeter(with_children=True)
-        self._models: dict[str, PageModel] = defaultdict(PageModel)
+        self._models: dict[str, Judge] = {}
         self._version: str | None = None
         self._outlook: ClusterOutlook | None = None
         self._in_hand: dict[int, Lease] = {}
@@ -214,6 +213,9 @@ class WorkerDesk:
             loans=loans,
             safe_until=self._safe_until,
         )
+
+    def last_rows(self) -> Sequence[Row]:
+        return ()
 
     def end(self, reason: str) -> str:
         logging.root.removeHandler(self._trap)

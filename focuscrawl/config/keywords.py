@@ -26,9 +26,16 @@ _OTHER_HEADING = re.compile(r"#|id|no\.?|notes?|category|序号|备注|类别|�
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _LINE_START = re.compile(rf"^\s*(?:[-*•]\s|{_NAME}\s*[:：])", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\s*(\d+)(?:[.)](?!\d)|[、）])")
-_QUOTES = "\"'“”‘’[]「」 "
+_QUOTES = "\"'`“”‘’„«»＂＇[]「」『』《》【】 "
+_STOPS = ".。．!！?？…:："  # only at the end, since .NET begins with one
+_BREAK = re.compile(
+    r"""[\t|。]
+    | (?<=[\u3400-\u9fff]) [ ]+ (?=[\u3400-\u9fff])  # Chinese has no phrases with spaces
+    | (?<=["”’'」]) [ ]* (?=[“‘「]) | (?<=\S["']) [ ]+ (?=["'])  # between two quoted keywords
+    """,
+    re.VERBOSE,
+)
 _DOUBTS = {
-    r"[\u4e00-\u9fff] [\u4e00-\u9fff]": "is one phrase; put commas between separate keywords",
     r"\s(?:AND|OR|NOT)\s|^-\w": "is taken as written; a topic file has `require` and `exclude`",
 }
 
@@ -59,9 +66,16 @@ def read_keywords(texts: Iterable[str], place: str, folder: Path | None = None) 
 
 
 def split_words(texts: Iterable[str]) -> Words:
-    """Cut at every kind of comma, and drop the quotes around a word."""
-    parts = (word for text in texts for word in values.words(re.sub(r"[\t|]", ",", text)))
-    words = (part.strip(_QUOTES) for part in parts)
+    """Cut at every kind of comma, between Chinese words and between quoted ones.
+
+    Quotes around a word, and full stops after it, fall away.
+    """
+    parts = (
+        word
+        for text in texts
+        for word in values.words(_BREAK.sub(",", text.replace("\u3000", " ")))
+    )
+    words = (part.lstrip(_QUOTES).rstrip(_QUOTES + _STOPS) for part in parts)
     return tuple(dict.fromkeys(word for word in words if any(map(str.isalnum, word))))
 
 

@@ -26,6 +26,7 @@ class Spec:
     read: Callable[[str], Any]
     repeatable: bool = False
     live: bool = False  # may change while the crawl runs
+    may_be_bare: bool = False  # on the command line, the flag alone means yes
     setting: str | None = None  # the Scrapy setting that means the same
 
 
@@ -118,8 +119,8 @@ class Options:
     model: str | None = _option(
         None, "DIR", "start new topics from what the crawl in DIR has learnt", str)
     semantic: str | None = _option(
-        None, "MODEL", "also use sentence embeddings, from a model on the hub or in a folder",
-        _model)
+        None, "MODEL", "also use what words mean, by a model on the hub or in a folder; "
+        "with no name, a multilingual one", _model, may_be_bare=True)
     max_pages: int | None = _option(
         None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
     max_kept: int | None = _option(
@@ -135,7 +136,7 @@ class Options:
     harvest_window: int = _option(
         200, "N", "the recent pages that --min-harvest looks at", values.whole(1), live=True)
     archive: str = _choice(
-        "borderline", "kept|borderline|all", "which pages go to the WARC files", live=True)
+        "all", "kept|borderline|all", "which pages go to the WARC files", live=True)
     index: str = _choice(
         "yes", SWITCH, "index the pages as they come; otherwise the first search does it")
     attachments: str | None = _choice(

@@ -11,7 +11,7 @@ from focuscrawl.store.folder import Folder
 
 
 class Clerk:
-    """It works on a thread, since one label can send a large crawl through a long review."""
+    """It works on a thread, since one label can send a large crawl through a long pass."""
 
     def __init__(self, folder: Folder) -> None:
         self._path = folder.path
@@ -31,7 +31,7 @@ class Clerk:
         self._thread.start()
 
     def dismiss(self) -> None:
-        """Let go of the folder. The next writer finishes the review."""
+        """Let go of the folder. The next writer finishes the judging."""
         self._dismissed.set()
         if self._thread is not None:
             self._thread.join()
@@ -51,7 +51,7 @@ class Clerk:
             with folder.explained():
                 inbox.drop_stale(folder.inbox)
                 while not self._dismissed.is_set() and (
-                    ledger.collection.reviewing or inbox.waiting(folder.inbox)
+                    ledger.collection.is_judging or inbox.waiting(folder.inbox)
                 ):
                     # A new steward looks into the inbox at once, and no --max-time has run out.
                     with Steward(ledger).turn(durable=False):

@@ -12,6 +12,7 @@ from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.pages import find_page, last_page_id, old_versions
 from focuscrawl.store.replay import archived_response
+from focuscrawl.store.texts import text_of
 from focuscrawl.store.trail import final_url
 from focuscrawl.topics.model import Verdict
 
@@ -46,7 +47,7 @@ class Version:
     version: int
     fetched_at: str
     title: str
-    text: str | None  # None if the page was neither kept nor archived
+    text: str | None  # None if format 1 neither kept nor archived the page
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +105,9 @@ def article(folder: Folder, address: str) -> Article:
         page = find_page(db, url_key(url))
         if page is None:
             raise NotFoundError("the crawl has no page at this address")
-        query = "SELECT version, fetched_at, text, facts FROM pages WHERE id = ?"
-        version, fetched_at, text, facts = db.execute(query, (page.id,)).fetchone()
+        query = "SELECT version, fetched_at, facts FROM pages WHERE id = ?"
+        version, fetched_at, facts = db.execute(query, (page.id,)).fetchone()
+        text = text_of(db, page.id)
         older = [
             Version(old["version"], old["fetched_at"], old["title"], old["text"])
             for old in reversed(old_versions(db, page.url))

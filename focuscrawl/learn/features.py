@@ -17,7 +17,6 @@ FEATURES = {
     "parent_keywords": Feature(1.2, "keywords in the pages that link to it"),
     "sightings": Feature(0.6, "the number of links to it", 1.7),
     "poor_parents": Feature(-1.4, "links from poor pages"),
-    "tunnel": Feature(0.2, "a good page a few links back", 1.2),
     "guess": Feature(0.8, "its best link"),
     "anchor": Feature(2.4, "keywords in an anchor"),
     "context": Feature(0.7, "keywords around its links"),
@@ -36,7 +35,7 @@ FEATURES = {
     "ending_yield": Feature(2.8, "how anchors with the same ending did"),
     # One site's menus list a page's siblings, and another's the shop and the help desk.
     "menu": Feature(0.0, "standing in menus across the site", 2.9),
-    "meaning": Feature(5.0, "the meaning of its anchor"),
+    "meaning": Feature(3.0, "the meaning of its anchor"),
 }
 PRIOR = np.array([feature.prior for feature in FEATURES.values()])
 DOUBT = np.diag([feature.spread**2 for feature in FEATURES.values()])

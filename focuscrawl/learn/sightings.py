@@ -14,7 +14,6 @@ from focuscrawl.links.strategy import first_guess
 from focuscrawl.topics.relevance import ANCHOR_WORDS, SLOTS, LinkReadings, Reading
 
 BLOCK = 8  # links in a row that count as siblings
-TUNNEL_DECAY = 0.5  # what is left of a good page's credit after each poor page on the way
 _REACH = 8  # links on either side that count as near
 _NEIGHBOURS = 0.6 ** np.abs(np.arange(-_REACH, _REACH + 1))
 _OTHERS = _NEIGHBOURS * (_NEIGHBOURS < 1)
@@ -23,7 +22,11 @@ _OTHERS = _NEIGHBOURS * (_NEIGHBOURS < 1)
 class Links:
     """What holds for every topic. Each array has an entry for each link."""
 
-    def __init__(self, readings: Sequence[Reading], in_main_text: Sequence[bool]) -> None:
+    def __init__(
+        self, sources: Sequence[int], readings: Sequence[Reading], in_main_text: Sequence[bool]
+    ) -> None:
+        """`sources` are the slots of the pages' own URLs."""
+        self.sources = np.array(sources, np.intp)
         self.readings = readings
         self._read = {n: it.links for n, it in enumerate(readings) if it.links}
         counts = [len(it.links.noise) if it.links else 0 for it in readings]
@@ -31,7 +34,7 @@ class Links:
         self.page = np.repeat(np.arange(len(readings)), counts)
         self.place = np.arange(len(self.page)) - self._starts[self.page]  # on its page
         self.in_menu = 1 - np.array(in_main_text, "f4")
-        self.urls = _joined([readings[n].outline.links for n in self._read], "u4")
+        self.urls = self._column("urls", "u4")
         self.words = self._column("words", "u4").reshape(-1, ANCHOR_WORDS)
         self.endings = self._column("endings", "u4")
         self.noise, self.closeness, self.rarity = (
@@ -43,8 +46,8 @@ class Links:
         return _joined([getattr(links, name) for links in self._read.values()], kind)
 
     def scores(self, topic: str) -> Floats:
-        """Return three rows: keywords in the anchors, keywords around them, and their meaning."""
-        scores = np.zeros((3, len(self.page)), "f4")
+        """Return two rows: keywords in the anchors, and keywords around them."""
+        scores = np.zeros((2, len(self.page)), "f4")
         for number, links in self._read.items():
             _fill(scores[:, self._starts[number] : self._starts[number + 1]], links, topic)
         return scores
@@ -62,9 +65,7 @@ def _joined(arrays: Sequence[Any], kind: str) -> Any:
 
 def _fill(scores: Floats, links: LinkReadings, topic: str) -> None:
     if matches := links.matches.get(topic):
-        scores[:2, list(matches)] = list(zip(*matches.values(), strict=True))
-    if meanings := links.meanings.get(topic):
-        scores[2] = meanings
+        scores[:, list(matches)] = list(zip(*matches.values(), strict=True))
 
 
 class Sighting(NamedTuple):
@@ -74,7 +75,6 @@ class Sighting(NamedTuple):
     # For each page
     worths: Floats  # 0..1
     keywords: Floats  # its keyword score
-    tunnels: Floats  # the credit that it was fetched on
     # For each link
     fetched_worths: Floats  # of its page; -1 if that has not been fetched
     word_lifts: Floats  # how far the learned words in its anchor speak for the topic
@@ -92,7 +92,7 @@ def pool(evidence: Evidence, rows: Slots, sighting: Sighting) -> None:
     links, rows = sighting.links, rows[at]
     firsts = np.searchsorted(rows, np.arange(len(evidence)))
     page, noise, closeness = links.page[at], links.noise[at], links.closeness[at]
-    anchor, context, meaning = sighting.scores[:, at]
+    anchor, context = sighting.scores[:, at]
     worth = sighting.worths[page]
     guess = first_guess(worth, anchor, context, closeness, noise)
 
@@ -104,7 +104,7 @@ def pool(evidence: Evidence, rows: Slots, sighting: Sighting) -> None:
     evidence["rarity"][better] = links.rarity[best]
 
     turn = (evidence["seen"].astype(np.intp)[rows] + np.arange(len(at)) - firsts[rows]) % PARENTS
-    parent = np.array([reading.outline.url for reading in links.readings])[page]
+    parent = links.sources[page]
     evidence["parents"][rows, turn] = parent
     evidence["blocks"][rows, turn] = (parent + 7919 * (1 + links.place[at] // BLOCK)) % SLOTS
 
@@ -121,8 +121,6 @@ def pool(evidence: Evidence, rows: Slots, sighting: Sighting) -> None:
         "guess": guess,
         "anchor": anchor,
         "best_context": context,
-        "tunnel": np.maximum(worth, TUNNEL_DECAY * sighting.tunnels[page]),
-        "meaning": meaning,
     }
     for names, join in ((SUMS, np.add), (HIGHEST, np.maximum)):
         known, new = columns_of(evidence, names), np.array([found[name] for name in names], "f4")

@@ -10,10 +10,6 @@ Slots = NDArray[np.integer]
 Arrays = dict[str, NDArray[np.generic]]
 
 
-def ramp(value: float, ends: tuple[float, float]) -> float:
-    return min(1.0, max(0.0, (value - ends[0]) / (ends[1] - ends[0])))
-
-
 class Table:
     """For each slot, how often it was seen, and the sum of the values that it was seen with."""
 

@@ -38,7 +38,14 @@ class Attachments:
         if read_meta(self._db, "attachments") == plan.options.attachments:
             return
         write_meta(self._db, "attachments", plan.options.attachments)
-        query = "SELECT id, depth, json_extract(facts, '$.media') FROM pages WHERE kept"
+        self._ask_for_stored(plan, "kept")
+
+    def note_kept(self, plan: Plan, page: Stored) -> None:
+        if plan.options.attachments:
+            self._ask_for_stored(plan, f"id = {page.id}")
+
+    def _ask_for_stored(self, plan: Plan, condition: str) -> None:
+        query = f"SELECT id, depth, json_extract(facts, '$.media') FROM pages WHERE {condition}"
         for page_id, depth, media in self._db.execute(query):
             self._ask_for(plan, map(Media._make, json.loads(media or "[]")), page_id, depth)
 

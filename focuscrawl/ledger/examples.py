@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.lessons import load_outline
-from focuscrawl.store.pages import find_page, stored_text
+from focuscrawl.store.pages import find_page
+from focuscrawl.store.texts import old_outline, text_of
 from focuscrawl.store.trail import final_url
-from focuscrawl.topics.background import RAREST
 from focuscrawl.topics.model import Topic
 
 logger = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class Examples:
                 self._users.setdefault(key, []).append(topic)
 
     def with_keywords(self) -> tuple[Topic, ...]:
-        return tuple(self._drafted(topic) if _is_bare(topic) else topic for topic in self._topics)
+        return tuple(self._drafted(topic) if is_bare(topic) else topic for topic in self._topics)
 
     def note_page(self, page: Page) -> bool:
         key = url_key(page.url)
@@ -53,12 +52,12 @@ class Examples:
     def note_failure(self, url: str, reason: str) -> None:
         for topic in self._users.get(url_key(url), ()):
             lost = "; with no other example, the topic has no keywords and keeps nothing"
-            alone = _is_bare(topic) and not self._texts(topic.example_texts, topic.examples)
+            alone = is_bare(topic) and not self._texts(topic.example_texts, topic.examples)
             facts = (url, topic.name, reason, lost if alone else "")
             logger.warning("The example %s of the topic %r gave no page (%s)%s", *facts)
 
     def _is_awaited(self, key: bytes) -> bool:
-        return any(map(_is_bare, self._users.get(key, ())))
+        return any(map(is_bare, self._users.get(key, ())))
 
     def _drafted(self, topic: Topic) -> Topic:
         from focuscrawl.topics.suggest import suggest_keywords
@@ -83,14 +82,13 @@ class Examples:
             return str(row[0])
         # It may have been fetched before it became an example.
         stored = find_page(self._db, key)
-        if page := stored and stored_text(self._db, stored):
-            return f"{page.title}\n{page.text}"
-        studied = stored and load_outline(self._db, stored)
-        if not studied:
+        if stored is None:
             return ""
-        pairs = zip(studied.outline.words, studied.outline.weights, strict=True)
-        return " ".join(word for word, weight in pairs for _ in range(1 + int(weight // RAREST)))
+        text = text_of(self._db, stored.id)
+        if text is None and (old := old_outline(self._db, stored.id)):
+            text = old[0]
+        return f"{stored.title}\n{text or ''}"
 
 
-def _is_bare(topic: Topic) -> bool:
+def is_bare(topic: Topic) -> bool:
     return not topic.keywords and not topic.require

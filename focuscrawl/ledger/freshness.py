@@ -49,7 +49,7 @@ class Freshness:
         write_meta(self._db, "interval", rules)
 
     def catch_up(self) -> None:
-        """Schedule the pages that a label or an edited topic has kept since their last visit."""
+        """Schedule the kept pages that have no next visit, as in a folder of format 1."""
         self._db.execute(
             """UPDATE visits SET wanted = 1, due_at = visited_at + pause(url, changes, watched)
                WHERE due_at IS NULL AND EXISTS (SELECT 1 FROM pages WHERE key = visits.key AND kept)
@@ -62,7 +62,7 @@ class Freshness:
         A page that is only somewhat suspect is to be shown again, once others have answered.
         """
         new = Text(page.url, page.title, page.text)
-        old = Text(page.url, earlier.title, parts.own_text(self._db, earlier))
+        old = Text(page.url, earlier.title, parts.own_text(self._db, earlier) or "")
         suspicion, doubt = Suspicion.MUCH, None
         if obstacle := page.obstacle or obstacle_in_title(new, old):
             self._block(page.url, f"a {obstacle} page")
@@ -123,8 +123,20 @@ class Freshness:
         wanted = kept or visit.wanted or lease.depth == 0 or (lease.depth <= 2 and is_hub(page))
         digest = _digest([page.title, page.text, *links])
         self._visited(key, visit._replace(wanted=wanted, memo=outcome.memo), digest, news)
-        # Each page on the way to a kept one may lead to more.
-        while kept and (parent := visits.parent_of(self._db, key)) and not parent[1].wanted:
+        if kept:
+            self._want_the_way_to(key)
+
+    def note_kept(self, url: str) -> None:
+        """Schedule a page that a later verdict has kept."""
+        key = url_key(url)
+        visit = visits.find_visit(self._db, key)
+        if visit is not None and visit.visited_at is not None and not visit.wanted:
+            visits.schedule(self._db, key, visit.visited_at + self._pause(url, visit.history))
+        self._want_the_way_to(key)
+
+    def _want_the_way_to(self, key: bytes) -> None:
+        """Each page on the way to a kept one may lead to more."""
+        while (parent := visits.parent_of(self._db, key)) and not parent[1].wanted:
             key, hub = parent
             due_at = (hub.visited_at or 0.0) + self._pause(hub.url, hub.history)
             visits.schedule(self._db, key, due_at)

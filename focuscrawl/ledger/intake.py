@@ -61,6 +61,12 @@ class Intake:
         if self.plan.options.recrawl:
             self.freshness.catch_up()
 
+    def note_kept(self, page: Stored) -> None:
+        """Do for a page that a later verdict has kept what was left undone when it came."""
+        self.freshness.note_kept(page.url)
+        self._attachments.note_kept(self.plan, page)
+        self.handover.note_kept(page.url)
+
     def last_url(self) -> int:
         """Call before the lease's links are added, so that `take` can tell which are new."""
         if self.plan.options.recrawl is None:

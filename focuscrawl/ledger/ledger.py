@@ -1,10 +1,11 @@
 """The one writer of a crawl folder. Everything that changes the folder goes through here."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -37,6 +38,7 @@ from focuscrawl.store.pages import Row
 from focuscrawl.store.records import PageRecord
 from focuscrawl.store.saving import choose_originals
 from focuscrawl.store.warc import Archive
+from focuscrawl.topics.model import YES
 
 logger = logging.getLogger(__name__)
 
@@ -150,7 +152,10 @@ class Ledger:
             self.collection.rank()
             self.collection.learner.save()
         self._placed = PlacedLinks()
-        self.intake.collection = Collection(self.db, self.archive, self.frontier, options)
+        most_kept = {**self._defaults, **saved}.get("max_kept")
+        self.intake.collection = Collection(
+            self.db, self.archive, self.frontier, options, most_kept, self.intake.note_kept
+        )
         if self._saved.get("topic") and "keywords" in given and "topic" not in given:
             names = ", ".join(topic.name for topic in self._saved["topic"])
             logger.warning("--keywords takes the place of the saved topics (%s)", names)
@@ -161,7 +166,7 @@ class Ledger:
         self.exhausted.clear()
 
         hosts = frozenset(host for (host,) in self.db.execute("SELECT host FROM seeds"))
-        models = {name: pupil.model.pages for name, pupil in self.collection.learner.pupils.items()}
+        models = self.collection.judging.judges
         topics, budget = self.collection.topics, self._recrawl_pages
         self.intake.plan = Plan(options, topics, hosts, models, recrawl_pages=budget)
         self._update_plan(force=True)
@@ -178,9 +183,19 @@ class Ledger:
         self.frontier.add(candidates)
         queueing.try_again(self.db, self.frontier, candidates)
 
-    def label(self, url: str, topic: str, yes: bool) -> None:
-        if wanted := self.collection.label(url, topic, yes):
-            self.frontier.add([wanted])  # the user's own word outranks the scope
+    def label(self, topic: str, answers: Mapping[str, bool | None]) -> None:
+        urls = self.collection.label(topic, answers)
+        self.frontier.add(url for url in urls if url.reason == YES)  # it outranks the scope
+        self.frontier.revise(self.plan.scoped(url for url in urls if url.reason != YES))
+
+    def finish_judging(self, seconds: float = math.inf) -> None:
+        """Bring every stored verdict up to date, in transactions of its own."""
+        deadline = time.monotonic() + seconds
+        while not self._has_failed and time.monotonic() < deadline:
+            with self.transaction(durable=False):
+                if not self.collection.is_judging and not self.collection.judging.finish():
+                    return
+                self.collection.judge_some()
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         self.frontier.add(self.plan.scoped(candidates))
@@ -277,6 +292,7 @@ class Ledger:
         self.folder.mark_running()
         with self.transaction():
             self.note_state("running")
+            self.collection.judging.fit_missing()
 
     def tidy(self, everything: bool = False) -> None:
         """Between transactions, move finished URLs into the Bloom filter."""

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from focuscrawl.config.options import Options
 from focuscrawl.frontier.contract import Answer, Candidate, Lease, Outcome, State
-from focuscrawl.learn.page_model import PageModel
 from focuscrawl.links import lanes, traps
 from focuscrawl.links.order import LABELLED_YES, is_scored, priority_at
 from focuscrawl.links.scope import Scope
 from focuscrawl.pages.urls import host_of
+from focuscrawl.relevance.judge import Judge
 from focuscrawl.sites.lookup import Sites
 from focuscrawl.topics.model import Topic
 
@@ -19,12 +19,12 @@ UNASKED = "no site file asks for it"  # how the reasons of `Plan.link_refusal` b
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """It is replaced whole when anything in it changes, but for the models, which learn on."""
+    """It is replaced whole when anything in it changes. Only its judges are swapped in place."""
 
     options: Options
     topics: tuple[Topic, ...]  # those of `options`, with keywords for the ones that had none
     seed_hosts: frozenset[str]
-    models: Mapping[str, PageModel] = field(default_factory=dict)
+    models: Mapping[str, Judge] = field(default_factory=dict)
     closed: frozenset[str] = frozenset()  # the topics that fetch no more
     holds: frozenset[str] = frozenset()  # the spent budgets and the mirrors, as in `links.traps`
     recrawl_pages: int | None = None  # the budget of this run, if it is a recrawl

@@ -19,9 +19,10 @@ from focuscrawl.frontier.urls import GIVEN_UP
 from focuscrawl.geo.endpoints import with_services
 from focuscrawl.ledger.plan import UNASKED, Plan
 from focuscrawl.links.lanes import SPECIAL
-from focuscrawl.links.order import NO, YES, is_scored, priority_at
+from focuscrawl.links.order import is_scored, priority_at
 from focuscrawl.pages.urls import url_key
 from focuscrawl.store.folder import read_meta, write_meta
+from focuscrawl.topics.model import NO, YES
 
 logger = logging.getLogger(__name__)
 

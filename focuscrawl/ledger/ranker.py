@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from focuscrawl.frontier.contract import Score, State
-from focuscrawl.learn.evidence import EVIDENCE, Evidence
+from focuscrawl.learn.evidence import Evidence, pack, unpack
 from focuscrawl.learn.sightings import Links, pool
-from focuscrawl.ledger.learner import Pupil
+from focuscrawl.ledger.learner import TopicLinks
 from focuscrawl.links.address import folder_of
 from focuscrawl.pages.model import Link, Page
 from focuscrawl.pages.urls import host_of, url_key
+from focuscrawl.relevance.lexicon import worth_of
 from focuscrawl.topics.relevance import Reading, slot
 
 HEADS = 16
@@ -53,18 +54,19 @@ _as_queued = partial(tuple.__new__, _Queued)
 
 
 class _Fetched(NamedTuple):
+    url: int  # its slot
     links: Sequence[Link]
     reading: Reading
-    worths: dict[str, float]
+    scores: dict[str, float]
     own: bytes
 
 
 class Ranker:
-    def __init__(self, db: sqlite3.Connection, pupils: Sequence[Pupil]) -> None:
+    def __init__(self, db: sqlite3.Connection, topics: Sequence[TopicLinks]) -> None:
         self._db = db
-        self._pupils = pupils
-        self._lanes = cycle([pupil.topic.name for pupil in pupils])
-        self._width = max(pupil.place for pupil in pupils) + 1
+        self._topics = topics
+        self._lanes = cycle([it.topic.name for it in topics])
+        self._width = max(it.place for it in topics) + 1
         self._swept_to = 0
         self._key_of = lru_cache(maxsize=16384)(url_key)
         self._fetched: list[_Fetched] = []
@@ -90,15 +92,10 @@ class Ranker:
             (records, url_key(target)),
         )
 
-    def unpack(self, blobs: Sequence[bytes | None]) -> Evidence:
-        """Return a row for each URL, with a column for each topic's place."""
-        size = self._width * EVIDENCE.itemsize
-        data = bytearray().join((blob or b"")[:size].ljust(size, b"\0") for blob in blobs)
-        return np.frombuffer(data, EVIDENCE).reshape(-1, self._width)
-
-    def note(self, page: Page, reading: Reading, worths: dict[str, float], own: bytes) -> None:
+    def note(self, page: Page, reading: Reading, scores: dict[str, float], own: bytes) -> None:
         """Keep a fetched page for `learn`. `own` is the evidence that it was fetched on."""
-        self._fetched.append(_Fetched(page.links if reading.links else (), reading, worths, own))
+        links = page.links if reading.links else ()
+        self._fetched.append(_Fetched(slot(page.url), links, reading, scores, own))
 
     def learn(self, lanes: set[str]) -> list[Score]:
         """Learn from the noted pages, and return the new scores. `lanes` are the open ones."""
@@ -112,29 +109,25 @@ class Ranker:
         heads = self._heads()
         others = {url.key: url for url in (*heads, *self._sweep(SWEEP * len(fetched)))}
         urls = [*linked, *(it for key, it in others.items() if it.records and key not in row_of)]
-        evidence = self.unpack([url.records for url in urls])
+        evidence = unpack([url.records for url in urls], self._width)
         if new := [row for row, url in enumerate(linked) if url.records is None]:
             evidence["host"][new] = [[slot(host_of(linked[row].url))] for row in new]
             evidence["folder"][new] = [[slot(folder_of(linked[row].url))] for row in new]
 
-        links = Links([page.reading for page in fetched], [link.in_main_text for link in found])
+        sources, readings = [page.url for page in fetched], [page.reading for page in fetched]
+        links = Links(sources, readings, [link.in_main_text for link in found])
         rows = np.array([row_of.get(key, -1) for key in keys], np.intp)
         # Several spellings of a URL on one page are one sighting.
         firsts = np.unique(rows * len(fetched) + links.page, return_index=True)[1]
         rows[np.bincount(firsts, minlength=len(rows)) == 0] = -1
-        before = self.unpack([page.own for page in fetched])
-        for pupil in self._pupils:
-            name, model, own = pupil.topic.name, pupil.model.links, before[:, pupil.place]
-            worths = np.array([page.worths[name] for page in fetched])
-            for page in fetched:
-                model.note_fetched(page.reading.outline.url, page.worths[name])
-            sighting = model.sighting(name, links, worths, own)
-            pool(evidence[: len(linked), pupil.place], rows, sighting)
-            model.learn(worths, own, sighting)
-        records = evidence.view(f"V{self._width * EVIDENCE.itemsize}")[:, 0].tolist()
+        before = unpack([page.own for page in fetched], self._width)
+        for topic, place, model in self._topics:
+            worths = worth_of(np.array([page.scores[topic.name] for page in fetched]))
+            pool(evidence[: len(linked), place], rows, model.sighting(topic.name, links, worths))
+            model.learn(sources, worths, before[:, place])
         self._db.executemany(
             "INSERT INTO evidence VALUES (?1, ?2) ON CONFLICT DO UPDATE SET records = ?2",
-            zip([url.id for url in linked], records, strict=False),
+            zip([url.id for url in linked], pack(evidence[: len(linked)]), strict=True),
         )
         return self._scores(urls, evidence, lanes, heads)
 
@@ -142,7 +135,7 @@ class Ranker:
         """Rescore the heads and `count` more URLs, as after a label."""
         found = {url.id: url for url in (*self._heads(), *self._sweep(count)) if url.records}
         urls = list(found.values())
-        return self._scores(urls, self.unpack([url.records for url in urls]), lanes)
+        return self._scores(urls, unpack([url.records for url in urls], self._width), lanes)
 
     def _scores(
         self,
@@ -151,18 +144,18 @@ class Ranker:
         lanes: set[str],
         heads: Sequence[_Queued] = (),
     ) -> list[Score]:
-        pupils = [pupil for pupil in self._pupils if pupil.topic.name in lanes]
-        if not urls or not pupils:
+        topics = [it for it in self._topics if it.topic.name in lanes]
+        if not urls or not topics:
             return []
-        priorities = np.array([p.model.links.priorities(evidence[:, p.place]) for p in pupils])
+        priorities = np.array([it.model.priorities(evidence[:, it.place]) for it in topics])
         # Measured against each topic's own harvest, or a rich topic would take every URL.
-        usual = np.array([[pupil.model.links.mean_worth] for pupil in pupils])
+        usual = np.array([[it.model.mean_worth] for it in topics])
         # A topic that has had much luck expects some of any URL, but that is no claim to it.
-        signs = (evidence["guess"] + evidence["tunnel"] + evidence["meaning"]).T
-        claims = np.where(signs[[p.place for p in pupils]] > _LEAST_SIGN, priorities, _NO_CLAIM)
+        signs = (evidence["guess"] + evidence["parent"]).T
+        claims = np.where(signs[[it.place for it in topics]] > _LEAST_SIGN, priorities, _NO_CLAIM)
         owners = (claims / (usual + 0.3)).argmax(0)
         chosen = priorities[owners, np.arange(len(urls))]
-        owned = [pupils[owner].topic.name for owner in owners.tolist()]
+        owned = [topics[owner].topic.name for owner in owners.tolist()]
 
         old = np.array([url.priority for url in urls])
         front = _FRONT * min((url.priority for url in heads), default=0.0)

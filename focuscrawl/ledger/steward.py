@@ -1,4 +1,4 @@
-"""Minds a run: obeys the inbox, keeps reviews going, and says when and why the crawl is to stop."""
+"""Minds a run: obeys the inbox, keeps the judging going, and says when and why to stop."""
 
 import logging
 import math
@@ -18,19 +18,21 @@ from focuscrawl.sites.lookup import Sites
 from focuscrawl.store import inbox
 from focuscrawl.store.activity import Recorder
 from focuscrawl.store.folder import read_meta
+from focuscrawl.store.pages import Row
 from focuscrawl.store.report import describe
 from focuscrawl.store.status import status_of
 
 logger = logging.getLogger(__name__)
 
 CHORES_EVERY = 0.2  # seconds between looks at the inbox and the free space
+LAST_JUDGING = 10.0  # seconds; the next writer does what is left
 
 
 class Steward:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._started = time.monotonic()
-        self._chores_at = 0.0
+        self._chores_at = self._judge_until = 0.0
         self._recorder = Recorder(ledger.db)
         self.paused = False
         self.cut_short: str | None = None  # why the crawl is to stop with work in hand
@@ -43,8 +45,8 @@ class Steward:
         with ledger.transaction(durable=durable or bool(commands)):
             for command in commands:
                 self._obey(command)
-            if ledger.collection.reviewing and not self.cut_short:
-                ledger.collection.review_some()
+            if ledger.collection.is_judging and not self.cut_short:
+                ledger.collection.judge_some()
             if ledger.plan.options.recrawl and not (self.cut_short or self.paused):
                 ledger.intake.recrawl.feed(ledger.plan)
             yield
@@ -72,7 +74,9 @@ class Steward:
                 case "edit", options:
                     self._edit(from_json(options))
                 case "label", {"url": str(url), "topic": str(topic), "yes": bool(yes)}:
-                    self._ledger.label(url, topic, yes)
+                    self._ledger.label(topic, {url: yes})
+                case "labels", {"topic": str(topic), "answers": dict(answers)}:
+                    self._ledger.label(topic, answers)
                 case _:
                     raise CrawlError(f"not a known command: {command.name!r}")
         except CrawlError as error:
@@ -96,9 +100,17 @@ class Steward:
 
     def exhausted(self, outlook: Outlook, kept: int) -> str | None:
         """Return why there is nothing more to do, if that is so."""
-        ledger, options = self._ledger, self._ledger.plan.options
-        if outlook.leased or self.paused or ledger.collection.reviewing:
+        collection = self._ledger.collection
+        if outlook.leased or self.paused or collection.is_judging:
             return None
+        reason = self._reason_to_end(outlook, kept)
+        # The last verdicts may change the count of kept pages, and so the reason.
+        if (reason or outlook.finished) and collection.judging.finish():
+            return None
+        return None if self._ledger.intake.handover.has_late_rows else reason
+
+    def _reason_to_end(self, outlook: Outlook, kept: int) -> str | None:
+        ledger, options = self._ledger, self._ledger.plan.options
         if options.recrawl:
             return ledger.intake.recrawl.why_over(ledger.plan) if outlook.finished else None
         if outlook.finished and not outlook.queued:
@@ -115,6 +127,12 @@ class Steward:
         budgets = ledger.frontier.limits.lane_pages.items()
         spent = any(outlook.lanes.get(lane, 0) >= most for lane, most in budgets)
         return "topic_pages" if spent else "finished"
+
+    def last_rows(self) -> list[Row]:
+        """Give the last verdicts of a run that is cut short, and return what the feeds lack."""
+        self._judge_until = self._judge_until or time.monotonic() + LAST_JUDGING
+        self._ledger.finish_judging(self._judge_until - time.monotonic())
+        return self._ledger.intake.handover.leftovers()
 
     def sign_off(self, reason: str) -> str:
         """Record the end of the run, and return its summary."""

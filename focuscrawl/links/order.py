@@ -6,7 +6,6 @@ SEED_PRIORITY = 1.0
 # What the user has asked for goes before all else, and what the user has turned down after it.
 LABELLED_YES = 1e6
 LABELLED_NO = -1e6
-YES, NO = "labelled yes", "labelled no"  # their reasons
 
 
 def priority_at(depth: int, strategy: str) -> float:

@@ -23,14 +23,13 @@ class Brief(NamedTuple):
     topics: Sequence[Topic]
     segmenter: str
     score_links: bool
-    semantic: str | None = None
     sites: Sequence[Site] = ()
     geo: bool = False
     bbox: Sequence[float] = ()
 
     @classmethod
     def of(cls, options: Options, topics: Sequence[Topic]) -> Self:
-        reading = (topics, options.segmenter, is_scored(options.order), options.semantic)
+        reading = (topics, options.segmenter, is_scored(options.order))
         return cls(*reading, options.site, options.geo == "yes", options.bbox)
 
 
@@ -58,11 +57,6 @@ class Analyst:
         self._analyze = analyze
         self._sites = Sites(brief.sites)
         self._reader = Reader(brief.topics, brief.segmenter) if brief.topics else None
-        self._interpreter = None
-        if brief.semantic and brief.topics:
-            from focuscrawl.semantic.meanings import Interpreter
-
-            self._interpreter = Interpreter(brief.topics, brief.semantic)
         self.brief = brief
 
     def __call__(self, task: Task) -> Result:
@@ -95,8 +89,6 @@ class Analyst:
         if page.kind in ("sitemap", "feed") and is_fruitful(harvest):
             page = replace(_data_page(task), links=page.links)
         reading = self._reader.read(page, self.brief.score_links) if self._reader else None
-        if reading and self._interpreter:
-            reading = self._interpreter.add_meanings(page, reading)
         return Analysis(page, reading, harvest)
 
     def _layers(self, task: Task) -> Analysis | None:

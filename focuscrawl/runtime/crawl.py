@@ -61,7 +61,7 @@ class Crawl:
         self.redis = redis  # the client, in a cluster
         self.queued = 0
         self.early = 0  # leases in hand whose hosts are still at rest
-        self._paused = False
+        self._paused = self._settled = False
         self.plan = plan = desk.plan
         self.addresses = AddressBook(DnsCache(), Networks(plan.options.networks))
         self.addresses.add_seeds(self._trusted_hosts())
@@ -80,7 +80,7 @@ class Crawl:
         self.error: CrawlError | None = None
         self._progress = ProgressLine(quiet=crawler.settings.getbool(messages.QUIET))
         self._log = messages.FolderLog(folder.log) if folder else None
-        self.outlets = Outlets(crawler, folder)
+        self.outlets = Outlets(crawler, folder, desk.fetches)
         crawler.signals.connect(self._leave, signals.engine_stopped)
 
     @classmethod
@@ -107,6 +107,12 @@ class Crawl:
     @property
     def stopping(self) -> bool:
         return self._stop_reason is not None
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the run has ended, and the user's pipelines have had its last kept pages."""
+        has_judged = not self.stopping or self._settled or self.error is not None
+        return self.end_reason is not None and has_judged and not self.outlets.pending
 
     def start(self, dispatch: Callable[[list[Lease]], None]) -> None:
         """Begin to lease. `dispatch` is called after every turn, with the new leases."""
@@ -135,7 +141,7 @@ class Crawl:
             self.analysers.brief = Brief.of(turn.plan.options, turn.plan.topics)
             self.analysers.concurrency = turn.plan.options.concurrency
         self.trips.note(turn)
-        self.queued, self._paused = turn.queued, turn.paused
+        self.queued, self._paused, self._settled = turn.queued, turn.paused, turn.settled
         self.outlets.feed_pages(turn.arrivals)
         if turn.cut_short:
             self.stop(turn.cut_short)
@@ -193,6 +199,11 @@ class Crawl:
     async def close(self, reason: str) -> None:
         self._stop_reason = reason
         await asyncio.to_thread(self._coordinator.join)
+        try:
+            with self._desk.explained():
+                self.outlets.feed_pages(await asyncio.to_thread(self._desk.last_rows))
+        except CrawlError as error:
+            self.error = self.error or error
         self.analysers.close()
         await self.renderer.close()
         self._progress.close()

@@ -59,7 +59,8 @@ class Turn:
     cut_short: str | None = None  # why the crawl is to stop with work in hand
     void: Sequence[int] = ()  # the tokens of leases that have been taken away
     safe_until: float = math.inf  # by time.monotonic; after it, any lease may have run out
-    arrivals: Sequence[Row] = ()  # kept pages that other nodes have fetched
+    arrivals: Sequence[Row] = ()  # kept pages that have no item here: late ones, or other nodes'
+    settled: bool = True  # a run that is to stop has given its last verdicts
     loans: Mapping[int, Loan] = field(default_factory=dict)  # by ticket
 
 
@@ -78,6 +79,9 @@ class Desk(Protocol):
 
     def turn(self, jobs: Sequence[Job], leasing: bool) -> Turn:
         """Make the jobs safe, and take new leases."""
+
+    def last_rows(self) -> Sequence[Row]:
+        """After the last turn, return the kept pages that the feeds have yet to get."""
 
     def end(self, reason: str) -> str:
         """Let go of everything, and return the summary of the run."""

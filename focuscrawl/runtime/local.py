@@ -63,6 +63,10 @@ class LocalDesk:
             leases = ledger.frontier.lease(room)
             early = self._lease_early(room - len(leases), time.monotonic() - began)
             outlook = ledger.frontier.outlook()
+        exhausted, settled = steward.exhausted(outlook, kept), not (leasing or outlook.leased)
+        is_judging = leasing and ledger.collection.is_judging
+        arrivals = self.last_rows() if settled else []
+        arrivals += () if is_judging else ledger.intake.handover.late_rows()
         rest = min(CHORES_EVERY if outlook.wakes_in is None else outlook.wakes_in, CHORES_EVERY)
         return Turn(
             jobs=len(jobs),
@@ -72,13 +76,14 @@ class LocalDesk:
             fetched=outlook.pages,
             kept=kept,
             queued=outlook.queued,
-            rest=0.0 if ledger.collection.reviewing and not steward.cut_short else rest,
+            rest=0.0 if is_judging or arrivals else rest,
             lull=min(_LULL_PER_LEASE * outlook.leased, _LONGEST_LULL),
             early=early,
             paused=steward.paused,
-            exhausted=steward.exhausted(outlook, kept),
+            exhausted=exhausted,
             cut_short=steward.cut_short,
-            arrivals=() if leasing else ledger.intake.handover.leftovers(),
+            arrivals=arrivals,
+            settled=settled,
             loans=loans,
         )
 
@@ -97,6 +102,9 @@ class LocalDesk:
         if options.max_kept is not None:  # any page in flight may turn out to be kept
             most = min(most, options.max_kept - kept)
         return most - self._ledger.frontier.held()
+
+    def last_rows(self) -> list[Row]:
+        return self._steward.last_rows()
 
     def end(self, reason: str) -> str:
         try:

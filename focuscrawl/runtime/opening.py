@@ -49,7 +49,7 @@ def open_crawl(crawler: Crawler, given: Given) -> Crawl:
     worker = open_worker(settings, given, interrupts.happened)
     if worker is None:
         raise SystemExit(0)
-    check_readiness(worker.plan.options)
+    check_readiness(replace(worker.plan.options, semantic=None))  # the judges come ready made
     return Crawl(crawler, worker, proxies, interrupts, None, worker.client)
 
 

@@ -17,6 +17,6 @@ def check_readiness(options: Options) -> None:
 
         require_owslib()
     if options.semantic:
-        from focuscrawl.semantic.models import prepare
+        from focuscrawl.semantic.vectors import prepare_vectors
 
-        prepare(options.semantic, lambda text: print(text, file=sys.stderr))
+        prepare_vectors(options.semantic, lambda text: print(text, file=sys.stderr))

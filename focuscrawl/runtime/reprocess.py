@@ -10,8 +10,7 @@ from focuscrawl.errors import CrawlError
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.runtime.analyst import Analyst, Brief, Task
 from focuscrawl.runtime.readiness import check_readiness
-from focuscrawl.store.pages import GONE, Stored, page_by_id, pages_after
-from focuscrawl.store.parts import A_PART
+from focuscrawl.store.pages import A_PART, GONE, Stored, page_by_id, pages_after
 from focuscrawl.store.records import PageRecord
 
 logger = logging.getLogger(__name__)
@@ -32,9 +31,7 @@ def reprocess(ledger: Ledger) -> Iterator[Counter[str]]:
                 tally[_read_again(ledger, analyst, page_by_id(ledger.db, page.id))] += 1
         last = pages[-1].id
         yield tally
-    while ledger.collection.reviewing:  # for the pages that are not in the archive
-        with ledger.transaction():
-            ledger.collection.review_some()
+    ledger.finish_judging()
     with ledger.transaction():
         ledger.collection.learner.save()
 

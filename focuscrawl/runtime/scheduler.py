@@ -69,7 +69,7 @@ class FrontierScheduler(BaseScheduler):
         return deferred_from_coro(self._crawl.close(reason))
 
     def has_pending_requests(self) -> bool:
-        return bool(self._ready or self._crawl.early) or self._crawl.end_reason is None
+        return bool(self._ready or self._crawl.early) or not self._crawl.is_over
 
     def next_request(self) -> Request | None:
         return self._ready.popleft() if self._ready else None
@@ -93,7 +93,7 @@ class FrontierScheduler(BaseScheduler):
                 continue
             trip.request = self._spider.request_for(trip)
             self._crawler.engine.crawl(trip.request)
-        if crawl.end_reason is not None and not crawl.trips.open and not crawl.early:
+        if crawl.is_over and not crawl.trips.open and not crawl.early:
             self._crawler.engine.crawl(self._wake_call)
 
     def _idle(self) -> None:

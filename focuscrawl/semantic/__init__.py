@@ -1,1 +1,1 @@
-"""The `semantic` extra: what anchors and pages mean, by sentence embeddings."""
+"""The `semantic` extra: what words mean, by vectors made once from an embedding model."""

@@ -1,6 +1,8 @@
-"""Turns texts into unit vectors, in batches, on one thread."""
+"""Turns texts into unit vectors, in batches, on all cores."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +32,14 @@ class Encoder:
         tokens = [self._tokens(text, most_tokens) for text in texts]
         lengths = {at: len(text) for at, text in enumerate(tokens) if self._is_legible(text)}
         vectors = np.zeros((len(texts), self.width), "f4")
-        # Each analyser has a core, and BLAS threads that wait for one only burn time.
-        with self._threads.limit(limits=1):
-            for batch in _batches(lengths):
-                states = self._network([tokens[at] for at in batch])
-                vectors[batch] = [rows[0] if self._first_token else rows.mean(0) for rows in states]
+
+        def run(batch: list[int]) -> None:
+            states = self._network([tokens[at] for at in batch])
+            vectors[batch] = [rows[0] if self._first_token else rows.mean(0) for rows in states]
+
+        # A thread for each batch keeps the cores busier than BLAS's threads for each product.
+        with self._threads.limit(limits=1), ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(run, _batches(lengths)))
         return unit(vectors)
 
     def check(self) -> None:

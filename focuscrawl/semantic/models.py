@@ -8,7 +8,8 @@ from pathlib import Path
 from focuscrawl.errors import CrawlError, how_to_install
 from focuscrawl.semantic.layout import LARGE_FILES, SETTINGS, check_settings, lacks
 
-_PACKAGES = ("huggingface_hub", "safetensors", "threadpoolctl", "tokenizers")
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PACKAGES = ("huggingface_hub", "safetensors", "tokenizers")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -16,13 +17,15 @@ def model_name(text: str) -> str:
     """Read the option. A folder is made absolute, since a crawl may be resumed from anywhere."""
     if text and (folder := Path(text).expanduser()).is_dir():
         return str(folder.resolve())
+    if text.lower() in ("yes", "true", "on", "1"):  # the bare flag, or a spider argument
+        return DEFAULT_MODEL
     if not _HUB_NAME.fullmatch(text):
         raise ValueError("there is no such folder, and a model on the hub is named OWNER/NAME")
     return text
 
 
-def prepare(model: str, say: Callable[[str], object] = lambda _: None) -> None:
-    """Make `model` ready for the analysers, or raise why not. `say` tells of a download."""
+def prepare(model: str, say: Callable[[str], object] = lambda _: None) -> Path:
+    """Return the folder of a model that runs, or raise why not. `say` tells of a download."""
     if not all(map(find_spec, _PACKAGES)):
         raise CrawlError(f"--semantic needs an extra: {how_to_install('semantic')}")
     try:
@@ -31,6 +34,7 @@ def prepare(model: str, say: Callable[[str], object] = lambda _: None) -> None:
         _try_out(folder)
     except (OSError, ValueError) as error:
         raise CrawlError(f"--semantic {model}: {error}") from None
+    return folder
 
 
 def on_disk(model: str) -> Path | None:
@@ -74,7 +78,7 @@ def _hub_trouble(error: Exception, name: str) -> str:
 
 
 def _try_out(folder: Path) -> None:
-    """Run the model once, so that it cannot first fail on a page."""
+    """Run the model once, so that what is wrong with it is said at once."""
     from focuscrawl.semantic.encoder import Encoder
 
     for name in LARGE_FILES:

@@ -1,60 +1,60 @@
-"""Places texts and topics so that a cosine says much the same with any model, in either language.
+"""Places a topic among the word vectors, and finds the words that lie near it."""
 
-A model's vectors all lean one way, by an amount that depends on the model and the language. The
-lean is measured on a few everyday words and taken out, which leaves what is particular to a text.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
+from functools import cache
 
 import numpy as np
 
-from focuscrawl.semantic.encoder import Encoder, unit
-from focuscrawl.semantic.network import Vectors
-from focuscrawl.topics.folding import HAN_RUN
+from focuscrawl.relevance.features import Floats, Ints, columns_of
+from focuscrawl.relevance.lexicon import Lexicon, Meanings
+from focuscrawl.semantic.vectors import prepare_vectors, read_vectors
 from focuscrawl.topics.model import Topic
+from focuscrawl.topics.relevance import slots_of
+from focuscrawl.topics.similarity import Vector
+from focuscrawl.topics.terms import Tokenizer
 
-PHRASE_TOKENS = 16
-LEAD_TOKENS = 64
-REPULSION = 0.5  # of excluded words and counter-examples; the topic's own words pull with 1
-MOST_EXAMPLES = 32
-
-# English, then Chinese.
-_EVERYDAY = (
-    "home, contact us, history, news, people, search, read more, city, company, science, "
-    "government, sport, art, animal, technology, war, language, water, money, family, John Smith, "
-    "London, China, 2010, book, school, food, health, computer, music, law, house",
-    "首页, 联系我们, 历史, 新闻, 人物, 搜索, 阅读全文, 城市, 公司, 科学, 政府, 体育, 艺术, 动物, "
-    "技术, 战争, 语言, 水, 钱, 家庭, 王伟, 伦敦, 中国, 2010年, 书, 学校, 食物, 健康, 电脑, 音乐, "
-    "法律, 房子",
-)
+_REPULSION = 0.5  # of excluded words and counter-examples; the topic's own words pull with 1
+_LEAST_COSINE = 0.1
+_PAGES_TO_LEARN = 20  # for the learnt words to pull as hard as the topic's own
 
 
 class Space:
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-        everyday = (encoder.encode(words.split(", "), PHRASE_TOKENS) for words in _EVERYDAY)
-        self._leans = unit(np.array([vectors.sum(0) for vectors in everyday]))
+    """The word vectors of one model. A direction is a unit vector, or zeros if nothing is known."""
 
-    def place(self, texts: Sequence[str], most_tokens: int) -> Vectors:
-        """Return a unit vector for each text, or zeros if the model cannot read it."""
-        vectors = self._encoder.encode(texts, most_tokens)
-        leans = self._leans[[int(_is_chinese(text)) for text in texts]]
-        return unit(vectors - leans * (vectors * leans).sum(1, keepdims=True))
+    def __init__(self, model: str, segmenter: str) -> None:
+        self._slots, self._vectors = read_vectors(prepare_vectors(model))
+        self._tokenizer = Tokenizer(segmenter=segmenter)
+        self._direction = cache(self._place)
 
-    def direction(self, topic: Topic) -> Vectors:
-        """Return the topic's unit vector, or zeros if it has no words that the model can read."""
+    def near(self, topic: Topic, learnt: Lexicon | None = None) -> Meanings:
+        """`learnt` turns the topic towards the words of the pages that were found to be on it."""
+        direction = self._direction(topic)
+        if learnt is not None:
+            slots, counts, totals = learnt.words
+            turn = self._sum(slots, (totals - learnt.base * counts) / np.sqrt(counts + 2))
+            direction = _unit(direction + min(learnt.pages / _PAGES_TO_LEARN, 1) * turn)
+        cosines = np.einsum("ij,j->i", self._vectors, direction.astype("f4"))  # on one thread
+        found = np.append(0, np.flatnonzero(cosines > _LEAST_COSINE))
+        return Meanings(self._slots[found], cosines[found])
+
+    def _place(self, topic: Topic) -> Floats:
         words = [*topic.keywords, *(word for group in topic.require for word in group)]
-        weights = dict(topic.weights)
-        weighed = np.array([weights.get(word, 1.0) for word in words], "f4")
-        toward = unit(weighed @ self.place(words, PHRASE_TOKENS)) + self._mean(topic.example_texts)
-        if not toward.any():
-            return toward
-        away = self._mean(topic.exclude) + self._mean(topic.counter_example_texts)
-        return unit(unit(toward) - REPULSION * unit(away))
+        toward = self._mean(words, dict(topic.weights)) + self._mean(topic.example_texts, {})
+        away = self._mean(topic.exclude, {}) + self._mean(topic.counter_example_texts, {})
+        return _unit(_unit(toward) - _REPULSION * _unit(away)) if toward.any() else toward
 
-    def _mean(self, texts: Sequence[str]) -> Vectors:
-        return unit(self.place(texts[:MOST_EXAMPLES], LEAD_TOKENS).sum(0))
+    def _mean(self, texts: Iterable[str], weights: Mapping[str, float]) -> Floats:
+        total = np.zeros(self._vectors.shape[1])
+        for text in texts:
+            terms = Vector(self._tokenizer.count(text), 0)
+            slots = np.array(slots_of(terms.counts), np.intp)
+            total += weights.get(text, 1.0) * self._sum(slots, np.array(terms.weights))
+        return _unit(total)
+
+    def _sum(self, slots: Ints, weights: Floats) -> Floats:
+        vectors = self._vectors[columns_of(self._slots, slots)]
+        return _unit(np.einsum("ij,i->j", vectors, weights.astype("f4")))
 
 
-def _is_chinese(text: str) -> bool:
-    return HAN_RUN.search(text, 0, 200) is not None
+def _unit(vector: Floats) -> Floats:
+    return vector / (float(np.linalg.norm(vector)) + 1e-9)

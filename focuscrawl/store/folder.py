@@ -18,7 +18,7 @@ from focuscrawl.errors import CrawlError
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 1
+FORMAT = 2
 LEAST_FREE_SPACE = 2**20
 _APPLICATION_ID = 0x46435257  # "FCRW"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -149,12 +149,16 @@ class Folder:
                 files(package).joinpath("schema.sql").read_text(encoding="utf-8")
                 for package in ("focuscrawl.frontier", "focuscrawl.store")
             )
-            for part in ("site_records.sql", "activity.sql"):
+            for part in ("site_records.sql", "activity.sql", "judging.sql"):
                 tables += files("focuscrawl.store").joinpath(part).read_text("utf-8")
             db.executescript(
                 f"BEGIN; {tables} PRAGMA application_id = {_APPLICATION_ID};"
                 f" PRAGMA user_version = {FORMAT}; COMMIT;"
             )
+        elif format_of(db) < FORMAT:
+            from focuscrawl.store.migrations import migrate  # it needs NumPy, which is slow to load
+
+            migrate(db)
         self.archive.mkdir(exist_ok=True)
         self.inbox.mkdir(exist_ok=True)
         sync_directory(self.path)
@@ -215,6 +219,10 @@ class Folder:
                 raise self._full() from error
             hint = "; is the disk full?" if name.startswith("SQLITE_IOERR") else ""
             raise CrawlError(f"{self.database}: {error}{hint}") from error
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def read_meta(db: sqlite3.Connection, name: str, default: Any = None) -> Any:

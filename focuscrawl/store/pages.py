@@ -26,7 +26,9 @@ FACTS: Row = {
     "cut": None,
 }  # fmt: skip
 ALL_TOPICS = ""
-GONE = "gone: "  # how `dropped` begins for a page that its site has removed
+# How `dropped` begins for a page that its site has removed or moved, or an article's later part.
+GONE, MOVED, A_PART = "gone: ", "it has moved to ", "part "
+SURPLUS = "it is on topic, but --max-kept is reached"
 
 _CONTENT = "title, text, language, published, fetched_at, verdicts, version, content_hash, facts"
 
@@ -68,6 +70,16 @@ def pages_after(db: sqlite3.Connection, page_id: int, count: int) -> list[Stored
 
 def copies_of(db: sqlite3.Connection, page_id: int) -> list[Stored]:
     return list(map(_stored, db.execute(f"{_STORED} WHERE original = ? ORDER BY id", (page_id,))))
+
+
+def best_surplus(db: sqlite3.Connection, count: int) -> list[Stored]:
+    query = f"{_STORED} WHERE dropped = '{SURPLUS}' ORDER BY score DESC LIMIT ?"
+    return list(map(_stored, db.execute(query, (count,))))
+
+
+def is_content(dropped: str | None) -> bool:
+    """Whether a page is to be learnt from. Login forms and `noindex` views of others are not."""
+    return dropped is None or dropped.startswith((GONE, MOVED, A_PART, SURPLUS))
 
 
 def last_page_id(db: sqlite3.Connection) -> int:

@@ -6,16 +6,18 @@ between them are known. Until then it stands by itself, so no text is lost.
 
 import json
 import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from focuscrawl.frontier.contract import State
 from focuscrawl.pages.model import Media, Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.pages import GONE, Stored, find_page, page_by_id, stored_text
+from focuscrawl.store.pages import A_PART, GONE, Stored, find_page, page_by_id, stored_text
 from focuscrawl.store.saving import drop_page, extend_page
+from focuscrawl.store.texts import text_of
+from focuscrawl.topics.model import Verdict
 
 MAX_PARTS = 100
-A_PART = "part "  # how `dropped` begins for a later part
 
 
 class Part(NamedTuple):
@@ -100,13 +102,10 @@ def join(db: sqlite3.Connection, article: Article, replayed: bool) -> None:
     pages = [page for part in article.parts if (page := find_page(db, part.key))]
     if len(pages) < len(article.parts):
         return
-    verdicts = dict(pages[0].verdicts)
+    verdicts = best_verdicts(pages[0].verdicts, (page.verdicts for page in pages[1:]))
     for page in pages[1:]:
         if not (page.dropped or "").startswith(GONE):
             drop_page(db, page, article.reason_for(page.url) or "")
-        for name, verdict in page.verdicts.items():
-            if name in verdicts and verdict.kept and _may_yield(pages[0], name):
-                verdicts[name] = max(verdicts[name], verdict, key=lambda each: each.score)
     first = page_by_id(db, pages[0].id)
     old = stored_text(db, first)
     is_version = not (replayed or old is None or article.text.startswith(old.text))
@@ -114,15 +113,35 @@ def join(db: sqlite3.Connection, article: Article, replayed: bool) -> None:
     extend_page(db, first, article.text, facts, verdicts, is_version)
 
 
-def own_text(db: sqlite3.Connection, page: Stored) -> str:
+def best_verdicts(
+    first: Mapping[str, Verdict], later: Iterable[Mapping[str, Verdict]]
+) -> dict[str, Verdict]:
+    """Return an article's verdicts, from those on its parts."""
+    best = dict(first)
+    for verdicts in later:
+        for name, own in best.items():
+            other = verdicts.get(name, own)
+            if other.kept and other.score > own.score and not (own.veto or own.is_label):
+                best[name] = other
+    return best
+
+
+def later_parts(db: sqlite3.Connection, pages: Sequence[Stored]) -> dict[int, list[Stored]]:
+    """Return the other parts of each of these pages that begins an article, by its id."""
+    query = """SELECT id, key FROM pages JOIN parts USING (key)
+        WHERE id IN (SELECT value FROM json_each(?))"""
+    found = {}
+    for page_id, key in db.execute(query, (str([page.id for page in pages]),)).fetchall():
+        article = article_at(db, key)
+        if article and article.parts[0].key == key:
+            found[page_id] = [it for part in article.parts[1:] if (it := find_page(db, part.key))]
+    return found
+
+
+def own_text(db: sqlite3.Connection, page: Stored) -> str | None:
     """Return a page's text without that of its other parts."""
-    found = _one(db, "key", url_key(page.url)) or stored_text(db, page)
-    return found.text if found else ""
-
-
-def _may_yield(first: Stored, topic: str) -> bool:
-    verdict = first.verdicts[topic]
-    return not verdict.veto and not verdict.reason.startswith("labelled")
+    part = _one(db, "key", url_key(page.url))
+    return part.text if part else text_of(db, page.id)
 
 
 def _one(db: sqlite3.Connection, column: str, key: bytes | None) -> Part | None:

@@ -10,6 +10,7 @@ from focuscrawl.store.status import Status
 from focuscrawl.store.trail import seeds_led_away
 
 _HOSTS_SHOWN = 5
+_UNSURE_PAGES, _UNSURE_SHARE = 3, 0.1  # so many close calls, and this share of the kept pages
 _SILENT = 5  # seconds
 _LOAD_COLUMNS = {
     "name": "node",
@@ -46,7 +47,7 @@ def describe(status: Status, db: sqlite3.Connection, folder: Folder) -> str:
     if status.state == "finished" and (status.queued or status.to_retry):
         headline = "Finished: nothing more can be fetched now"
     lines = [f"{headline}.", *_figures(status), *_load_table(status), *_hosts(status)]
-    lines += _held_back(status)
+    lines += _doubts(status) + _held_back(status)
     led_away = _led_away(status, db)
     if led_away:
         lines.append("Seeds that redirect to another host, which --scope seeds leaves out:")
@@ -88,6 +89,21 @@ def _figures(status: Status) -> list[str]:
     if status.bloom:
         lines.append(f"  {status.bloom}.")
     return lines
+
+
+def _unsure_topics(status: Status) -> list[str]:
+    if status.judging_left or status.state in ("running", "paused"):
+        return []
+    least = {name: max(_UNSURE_PAGES, _UNSURE_SHARE * kept) for name, kept in status.topics.items()}
+    return [name for name, count in status.unsure.items() if count >= least[name]]
+
+
+def _doubts(status: Status) -> list[str]:
+    if status.judging_left and status.fetched and status.state not in ("running", "paused"):
+        return ["Not all pages have their last verdict yet; the next crawl or review gives it."]
+    if close := sum(status.unsure[name] for name in _unsure_topics(status)):
+        return [f"{close:,} verdicts are close calls. A few answers to `review` would settle many."]
+    return []
 
 
 def _load_table(status: Status) -> list[str]:
@@ -186,6 +202,11 @@ def _next_steps(status: Status, folder: str, led_away: dict[str, str]) -> list[s
         steps.append(f"focuscrawl export {folder} --records --format csv --output records.csv")
     if status.kept:
         steps.append(f"focuscrawl export {folder} --format jsonl --output pages.jsonl")
+    for name in _unsure_topics(status)[:_HOSTS_SHOWN]:
+        steps.append(
+            f"focuscrawl review {folder}"
+            + f" --topic {shlex.quote(name)}" * (len(status.topics) > 1)
+        )
     redis = " --redis URL" * bool(status.cluster)
     resume = f"focuscrawl crawl --out {folder}{redis}"
     if status.state in ("running", "paused"):

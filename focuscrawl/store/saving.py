@@ -12,10 +12,11 @@ from collections.abc import Mapping
 from focuscrawl.pages.likeness import Text
 from focuscrawl.pages.model import Page
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store import duplicates
+from focuscrawl.store import duplicates, texts
 from focuscrawl.store.pages import (
     ALL_TOPICS,
     GONE,
+    MOVED,
     Place,
     Stored,
     copies_of,
@@ -57,13 +58,15 @@ def save_page(
         "published": page.published,
         "content_hash": hash_of(page.text),
         "title": page.title,
-        "facts": facts_of(page, parts=record.parts, **origin)
-        if has_text
-        else facts_of(None, **origin),
+        "facts": facts_of(page, parts=record.parts, **origin),
         "text": page.text if has_text else None,
     }
     if earlier is None:
-        return _insert(db, key, step, content, record)
+        page_id = _insert(db, key, step, content, record)
+        if not has_text:
+            texts.save_dropped_text(db, page_id, page.text)
+        return page_id
+    _place_text(db, earlier.id, page.text, has_text)
     if not record.replayed and (content["content_hash"], page.title) != (
         earlier.content_hash,
         earlier.title,
@@ -102,17 +105,40 @@ def _insert(
 
 
 def change_verdicts(
-    db: sqlite3.Connection, old: Stored, verdicts: dict[str, Verdict], restored: Page | None = None
-) -> None:
-    """Judge a stored page anew. One with no text is kept only if it has been `restored`."""
+    db: sqlite3.Connection,
+    old: Stored,
+    verdicts: dict[str, Verdict],
+    dropped: str | None,
+    text: str | None = None,
+    archived: Page | None = None,
+) -> list[Stored]:
+    """Judge a stored page anew, and return the pages that this brings into the export.
+
+    One that was never kept needs its `text`. If that is from the archive, so are its facts.
+    """
+    columns = _verdict_columns(verdicts) | {"dropped": dropped}
+    if text is not None:
+        columns |= {"text": text, "content_hash": hash_of(text)}
+        texts.forget_dropped_text(db, old.id)
+    if archived is not None:
+        columns["facts"] = facts_of(archived, **_facts(db, old))
+    kept = is_kept(verdicts, dropped) and (old.has_text or text is not None)
+    if kept == old.kept and kept_by(verdicts).keys() == kept_by(old.verdicts).keys():
+        _update(db, old.id, columns)
+        return []
     old = page_by_id(db, old.id)  # a change to its original or copy may have reached it since
-    columns = _verdict_columns(verdicts)
-    if restored is not None:
-        columns |= {"text": restored.text, "content_hash": hash_of(restored.text)}
-        columns["facts"] = facts_of(restored, **_facts(db, old))
+    hidden = copies_of(db, old.id) if old.kept and not old.original else [old]
     _update(db, old.id, columns)
-    kept = is_kept(verdicts, old.dropped) and (old.has_text or restored is not None)
-    _settle(db, old, kept, rewritten=restored is not None)
+    _settle(db, old, kept, rewritten=text is not None)
+    after = (page_by_id(db, page.id) for page in hidden)
+    return [page for page in after if page.kept and not page.original]
+
+
+def _place_text(db: sqlite3.Connection, page_id: int, text: str, is_in_row: bool) -> None:
+    if is_in_row:
+        texts.forget_dropped_text(db, page_id)
+    else:
+        texts.save_dropped_text(db, page_id, text)
 
 
 def drop_page(db: sqlite3.Connection, old: Stored, reason: str) -> None:
@@ -137,6 +163,7 @@ def extend_page(
     columns = _verdict_columns(verdicts) | {"content_hash": hash_of(text)}
     columns["facts"] = facts_of(None, **{**_facts(db, old), **facts})
     _update(db, old.id, columns | ({"text": text} if kept or old.has_text else {}))
+    _place_text(db, old.id, text, kept or old.has_text)
     _settle(db, old, kept, rewritten, is_news=is_version)
 
 
@@ -185,7 +212,7 @@ def _settle(
         _settle(db, page_by_id(db, copy.id), kept=True, rewritten=True, is_news=False)
         copy = page_by_id(db, copy.id)
         if copy.original is None and url_key(end_of(db, copy.url)) == url_key(old.url):
-            drop_page(db, copy, f"it has moved to {old.url}")  # its text is only an older one
+            drop_page(db, copy, MOVED + old.url)  # its text is only an older one
 
 
 def _attach(db: sqlite3.Connection, copy: Stored, original: Stored) -> None:

@@ -28,7 +28,7 @@ CREATE TABLE pages (
     content_hash TEXT NOT NULL,
     title TEXT NOT NULL,
     facts TEXT NOT NULL,        -- JSON: those of pages.FACTS that it has
-    text TEXT                   -- only if it was ever kept; last, so that the rest reads quickly
+    text TEXT                   -- if it was ever kept, else see `dropped_texts`; last, so that the rest reads quickly
 );
 CREATE INDEX pages_by_key ON pages (key);
 CREATE INDEX pages_by_original ON pages (original) WHERE original IS NOT NULL;
@@ -136,19 +136,10 @@ CREATE TABLE kept (topic TEXT PRIMARY KEY, pages INTEGER NOT NULL) WITHOUT ROWID
 -- The committed length of each WARC file. What lies beyond it is cut off at the next start.
 CREATE TABLE warcs (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
 
--- What it takes to judge a page again: topics.relevance.Outline, with little-endian arrays.
-CREATE TABLE outlines (
-    page INTEGER PRIMARY KEY,   -- pages.id
-    lessons TEXT NOT NULL,      -- JSON: topic to [Match, the lesson that the page taught]
-    words TEXT NOT NULL,        -- one on each line
-    weights BLOB NOT NULL,
-    links BLOB NOT NULL,
-    evidence BLOB NOT NULL      -- as it stood when the page was fetched
-);
-
--- For each queued URL, a learn.evidence.EVIDENCE record per topic, at the topic's `place`.
+-- For each queued URL, what learn.evidence.pack makes of its links. Each topic has a `place` in it.
 CREATE TABLE evidence (url INTEGER PRIMARY KEY, records BLOB NOT NULL);  -- urls.id
 
+-- Each topic's link model.
 CREATE TABLE models (
     topic TEXT PRIMARY KEY,
     place INTEGER NOT NULL,
@@ -156,14 +147,6 @@ CREATE TABLE models (
     pages INTEGER NOT NULL,     -- the last page's id when it was saved
     arrays BLOB NOT NULL        -- a NumPy .npz file, with no pickle
 );
-
--- The pages whose lesson has changed since the topic's model was saved.
-CREATE TABLE unsaved (
-    topic TEXT NOT NULL,
-    page INTEGER NOT NULL,      -- pages.id
-    taught REAL,                -- the lesson that the saved model holds, if any
-    PRIMARY KEY (topic, page)
-) WITHOUT ROWID;
 
 CREATE TABLE labels (
     key BLOB NOT NULL,

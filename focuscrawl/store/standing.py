@@ -4,18 +4,17 @@ import math
 import sqlite3
 import time
 
-import numpy as np
-
 from focuscrawl.frontier.contract import FIRST_LANE
-from focuscrawl.learn.evidence import EVIDENCE
+from focuscrawl.learn.evidence import unpack
 from focuscrawl.learn.features import FEATURES
-from focuscrawl.learn.topic_model import TopicModel
+from focuscrawl.learn.link_model import LinkModel
 from focuscrawl.links.lanes import RECRAWL
 from focuscrawl.links.order import is_scored
-from focuscrawl.pages.urls import origin_of
-from focuscrawl.store.folder import read_meta
-from focuscrawl.store.lessons import load_models
-from focuscrawl.store.pages import kept_count
+from focuscrawl.pages.urls import origin_of, url_key
+from focuscrawl.store.folder import format_of, read_meta
+from focuscrawl.store.migrations import evidence_of_format_1, model_of_format_1
+from focuscrawl.store.models import load_models, load_spent_evidence
+from focuscrawl.store.pages import Stored, kept_count
 from focuscrawl.store.status import saved_options
 
 _CAUSES_NAMED = 4
@@ -50,15 +49,27 @@ def held_by(db: sqlite3.Connection, url: str, lane: str) -> str:
     return f"its host rests for {wait:.0f} s more" if wait > 1 else "better URLs go first"
 
 
-def priority_causes(db: sqlite3.Connection, topic: str, records: bytes | None) -> list[str]:
+def _evidence_for(db: sqlite3.Connection, url: str, page: Stored | None) -> bytes:
+    is_old = format_of(db) == 1
+    if page is None:
+        query = "SELECT records FROM evidence WHERE url = (SELECT id FROM urls WHERE key = ?)"
+        row = db.execute(query, (url_key(url),)).fetchone()
+    elif is_old:
+        row = db.execute("SELECT evidence FROM outlines WHERE page = ?", (page.id,)).fetchone()
+    else:
+        return load_spent_evidence(db, page.id)
+    records = bytes(row[0]) if row else b""
+    return evidence_of_format_1(records) if is_old and records else records
+
+
+def priority_causes(db: sqlite3.Connection, url: str, page: Stored | None, topic: str) -> list[str]:
     """Name what weighs most in a learned priority, by the model as it was last saved."""
-    saved = load_models(db).get(topic)
+    saved, records = load_models(db).get(topic), _evidence_for(db, url, page)
     if saved is None or not records:
         return []
-    evidence = np.frombuffer(records, EVIDENCE)[saved.place : saved.place + 1]
-    if not evidence["seen"].sum():
-        return []
-    model = TopicModel.from_bytes(saved.arrays).links
+    evidence = unpack([records], saved.place + 1)[:, saved.place]
+    arrays = model_of_format_1(saved.arrays) if format_of(db) == 1 else saved.arrays
+    model = LinkModel.from_bytes(arrays)
     parts = zip(model.features(evidence)[0] * model.weights, FEATURES.values(), strict=True)
     own = (part for part in parts if part[1] is not FEATURES["bias"])  # every URL has that one
     heaviest = sorted(own, key=lambda part: -abs(part[0]))[:_CAUSES_NAMED]

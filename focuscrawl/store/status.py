@@ -36,6 +36,8 @@ class Status:
     kept: int
     harvest: float
     topics: dict[str, int]  # kept pages
+    unsure: dict[str, int]  # by topic: pages near the threshold, at the last judging of all
+    judging_left: bool  # some stored verdicts are older than the topics, the labels or the pages
     records: dict[str, int]  # by name
     ailing_rules: list[dict[str, Any]]  # of the site files: those that do not match any more
     queued: int
@@ -87,12 +89,16 @@ def status_of(db: sqlite3.Connection, running: bool) -> Status:
     nodes = load.get("nodes", [])
     elsewhere = min(sum(node["in_flight"] for node in nodes), urls[State.QUEUED])
     (due,) = db.execute(_NEXT_DUE).fetchone()
+    names = [topic.name for topic in saved_options(db).topics]
+    unsure, judged = read_meta(db, "unsure", {}), read_meta(db, "judged", {})
     return Status(
         state=state,
         fetched=fetched,
         kept=kept.get("", 0),
         harvest=round(kept.get("", 0) / max(fetched, 1), 4),
-        topics={topic.name: kept.get(topic.name, 0) for topic in saved_options(db).topics},
+        topics={name: kept.get(name, 0) for name in names},
+        unsure={name: unsure.get(name, 0) for name in names},
+        judging_left=read_meta(db, "pass", False) or not all(map(judged.get, names)),
         records=site_records.counts(db),
         ailing_rules=[rule._asdict() for rule in ailing_rules(db)],
         queued=urls[State.QUEUED] + (-elsewhere if running else urls[State.LEASED]),

@@ -67,6 +67,17 @@ def end_of(db: sqlite3.Connection, url: str) -> str:
     return url
 
 
+def moved_from(db: sqlite3.Connection, key: bytes) -> str | None:
+    """Return the first of the redirects by which a URL was reached, if it was reached by any."""
+    query, first = "SELECT url, parent FROM redirects WHERE key = ?", None
+    parent = step.parent if (step := step_to(db, key)) else None
+    for _ in range(MAX_REDIRECTS):
+        if (row := db.execute(query, (parent,)).fetchone()) is None:
+            break
+        first, parent = row
+    return first
+
+
 def seeds_led_away(db: sqlite3.Connection) -> Iterator[tuple[str, str]]:
     """Yield each seed, with its target, that redirects to a host which `--scope seeds` bars."""
     barred = "SELECT 1 FROM urls WHERE key = ? AND reason = ?"

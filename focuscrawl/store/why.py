@@ -9,8 +9,8 @@ from focuscrawl.frontier.contract import State
 from focuscrawl.links.lanes import RECRAWL, SPECIAL
 from focuscrawl.links.order import LABELLED_NO
 from focuscrawl.pages.urls import url_key
-from focuscrawl.store.lessons import load_labels, load_outline
 from focuscrawl.store.life import archived_at, hold_in_words, visits_in_words
+from focuscrawl.store.outlines import load_labels
 from focuscrawl.store.pages import GONE, Stored, copies_of, find_page, page_by_id
 from focuscrawl.store.standing import held_by, priority_causes
 from focuscrawl.store.status import saved_options
@@ -67,7 +67,7 @@ def _own_story(db: sqlite3.Connection, url: str) -> Story:
     key = url_key(url)
     story = Story(url, "unknown", "it is no seed, and no fetched page has a link to it that counts")
     story.path = path_to(db, key)
-    page, records, lane = find_page(db, key), None, None
+    page, lane = find_page(db, key), None
     if page is not None:
         story.state, story.rule = "kept" if page.kept else "dropped", _page_rule(page)
         story.topics = [TopicScore(name, *verdict) for name, verdict in page.verdicts.items()]
@@ -83,12 +83,11 @@ def _own_story(db: sqlite3.Connection, url: str) -> Story:
         story.state, story.rule = "archived", place
     story.visits = visits_in_words(db, url)
     if row := db.execute(
-        """SELECT state, reason, priority, lane, records FROM urls
-           LEFT JOIN queues ON queues.id = queue LEFT JOIN evidence ON evidence.url = urls.id
-           WHERE key = ?""",
+        """SELECT state, reason, priority, lane FROM urls
+           LEFT JOIN queues ON queues.id = queue WHERE key = ?""",
         (key,),
     ).fetchone():
-        number, reason, priority, lane, records = row
+        number, reason, priority, lane = row
         if page is not None and lane == RECRAWL:  # the page stands, whatever the visit gave
             if number in (State.WAITING, State.FAILED, State.REFUSED):
                 story.visits.insert(1, f"the last try: {reason}")
@@ -96,10 +95,8 @@ def _own_story(db: sqlite3.Connection, url: str) -> Story:
             _add_state(db, story, State(number), reason, priority, lane)
             if page is not None and number not in (State.DONE, State.QUEUED):
                 story.rule = f"it was to be fetched again; {story.rule}"
-    if page is not None and (studied := load_outline(db, page)):
-        records = studied.evidence
     if story.priority is not None and 0 <= story.priority < 1 and lane:
-        story.priority_reasons = priority_causes(db, lane, records) or story.priority_reasons
+        story.priority_reasons = priority_causes(db, url, page, lane) or story.priority_reasons
     _add_users_word(db, story)
     return story
 

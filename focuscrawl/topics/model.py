@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 DEFAULT_THRESHOLD = 0.5
+YES, NO = "labelled yes", "labelled no"  # the reasons of the user's own verdicts
+_UNSURE = 0.2  # a score this near its threshold
 
 Words = tuple[str, ...]
 
@@ -59,6 +61,15 @@ class Verdict(NamedTuple):
     @property
     def kept(self) -> bool:
         return self.score >= self.threshold and self.veto is None
+
+    @property
+    def is_label(self) -> bool:
+        return self.reason in (YES, NO)
+
+    @property
+    def is_unsure(self) -> bool:
+        is_near = abs(self.score - self.threshold) < _UNSURE
+        return is_near and self.veto is None and not self.is_label
 
     @property
     def borderline(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import repeat
 from operator import mul
@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 from focuscrawl.topics.background import RAREST, load_idf
 from focuscrawl.topics.folding import HAN_RUN
 from focuscrawl.topics.relevance import ANCHOR_WORDS, slot, to_score
+from focuscrawl.topics.terms import TermCounts
 
 # Terms seen once grow with a page's length while keywords grow faster, so a full logarithm
 # would mark long pages down; raw counts would let one repeated word decide.
@@ -21,10 +22,11 @@ _tf = lru_cache(maxsize=4096)(lambda count: float(count**TF_POWER))
 class Vector:
     """A text's term counts, with the length of its TF-IDF vector."""
 
-    def __init__(self, counts: Mapping[str, int], padding: float) -> None:
+    def __init__(self, counts: TermCounts, padding: float) -> None:
         """`padding` is length added for unseen text, so that one word is not a perfect match."""
-        self.counts = counts
-        self.weights = list(map(mul, map(_tf, counts.values()), _idfs(counts)))
+        self.counts, self.user_counts = counts.terms, counts.user_terms
+        self.idfs = list(_idfs(self.counts))
+        self.weights = list(map(mul, map(_tf, self.counts.values()), self.idfs))
         self.length = math.hypot(padding, *self.weights)
 
 
@@ -38,7 +40,7 @@ class Anchor(NamedTuple):
 
     @classmethod
     def of(cls, vector: Vector) -> Self:
-        idf = dict(zip(vector.counts, _idfs(vector.counts), strict=True))
+        idf = dict(zip(vector.counts, vector.idfs, strict=True))
         rarest = sorted(sorted(idf), key=idf.__getitem__, reverse=True)[:ANCHOR_WORDS]
         # Names of one kind tend to end alike: -ology, -itis, 病, 站.
         last = next(reversed(idf), "")

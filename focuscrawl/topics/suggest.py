@@ -44,7 +44,7 @@ def _without_template(texts: Sequence[str]) -> list[str]:
 
 
 def _weights(tokenizer: Tokenizer, text: str) -> dict[str, float]:
-    vector = Vector(Counter(tokenizer.terms(text[:LONGEST_TEXT])), PAGE_PADDING)
+    vector = Vector(tokenizer.count(text[:LONGEST_TEXT]), PAGE_PADDING)
     acronyms = {word.lower() for word in _ACRONYM.findall(text)}
     pairs = zip(vector.counts, vector.weights, strict=True)
     return {term: weight / vector.length for term, weight in pairs if _is_telling(term, acronyms)}

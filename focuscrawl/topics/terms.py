@@ -1,10 +1,10 @@
 """Turn Chinese and English text into the terms that relevance counts."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import Stemmer
 
@@ -25,20 +25,35 @@ _EDGES = ".,;:!?。、\n\t "
 _LONGEST_WORD = 40  # anything longer is a hash or encoded data
 _MEMO_SIZE = 50_000
 
+T = TypeVar("T")
 
-class _Memo(dict[str, tuple[str, ...]]):
+
+class _Memo(dict[str, T]):
     """A bounded cache whose hits run no Python code."""
 
-    def __init__(self, compute: Callable[[str], tuple[str, ...]]) -> None:
+    def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
 
-    def __missing__(self, word: str) -> tuple[str, ...]:
+    def __missing__(self, word: str) -> T:
         if len(word) > _LONGEST_WORD:
             return self._compute(word)
         if len(self) >= _MEMO_SIZE:
             self.clear()
         value = self[word] = self._compute(word)
         return value
+
+
+class TermCounts(NamedTuple):
+    """How often a text has each term."""
+
+    terms: dict[str, int]  # the same, whatever user words the tokenizer has
+    user_terms: dict[str, int]  # by `Tokenizer.term_for`
+    spellings: dict[str, str]  # for each stem, the first word that gave it
+
+    def add(self, other: "TermCounts", times: int) -> None:
+        for ours, theirs in (self.terms, other.terms), (self.user_terms, other.user_terms):
+            ours.update({term: ours.get(term, 0) + times * count for term, count in theirs.items()})
+        self.spellings.update(other.spellings)
 
 
 class _Phrase(NamedTuple):
@@ -53,17 +68,18 @@ class _Phrase(NamedTuple):
 class Tokenizer:
     """Segments Chinese, stems English and drops stop words.
 
-    A user word always comes out as one term, `term_for(word)`, beside the words it is made of.
+    A user word is counted apart, as one term, `term_for(word)`, beside the words it is made of.
     The dictionary is never changed, so one topic's keywords cannot hide another's.
     """
 
     def __init__(self, user_words: Iterable[str] = (), segmenter: str = "rjieba") -> None:
         self._segmenter = segmenter
         self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
-        self._chunk_terms = _Memo(self._terms_of_chunk)
-        self._han_terms = _Memo(self._terms_of_han_word)
+        self._chunk_words = _Memo(self._words_of_chunk)
+        self._inside = _Memo(lambda word: [term for term in self._han_words if term in word])
         self._user_words = dict.fromkeys(fold_case(word).strip(_EDGES) for word in user_words)
         self._user_terms: set[str] = set()
+        self._stems: set[str] = set()  # the user terms of one word, and not Chinese
         self._han_words: list[str] = []
         self._phrases: list[_Phrase] = []
         self._clues: set[str] = set()
@@ -75,23 +91,47 @@ class Tokenizer:
         """Its dictionary takes 0.3 s and 60 MB, which a crawl of English never spends."""
         return load_segmenter(self._segmenter)
 
-    def terms(self, text: str) -> list[str]:
-        """Every term of the text, repeats included. Their order means nothing."""
+    def count(self, text: str) -> TermCounts:
         text = fold_case(text)
         parts = [text] if text.isascii() else _HAN_SPLIT.split(text)
-        rest = " ".join(parts[::2]).encode(errors="replace").translate(_BLANK_PUNCTUATION).decode()
-        terms = list(chain.from_iterable(map(self._chunk_terms.__getitem__, rest.split())))
+        counts = self._count_words(" ".join(parts[::2]))
+        terms, user_terms, _ = counts
         traditional = False
         if han := " ".join(parts[1::2]):
             simple = simplify(han)
-            terms += chain.from_iterable(map(self._han_terms.__getitem__, self._cut(simple, True)))
+            for word, times in Counter(self._cut(simple, True)).items():
+                if word not in STOP_WORDS and word != " ":
+                    terms[word] = times
+                for term in self._inside[word]:
+                    user_terms[term] = user_terms.get(term, 0) + times
             if traditional := simple != han:
                 parts[1::2] = simple.split(" ")
                 text = "".join(parts)
         for phrase in self._phrases:
-            if phrase.clue in text and (traditional or not phrase.traditional_only):
-                terms += [phrase.term] * self._count(phrase, text)
-        return terms
+            is_likely = phrase.clue in text and (traditional or not phrase.traditional_only)
+            if is_likely and (times := self._count(phrase, text)):
+                user_terms[phrase.term] = user_terms.get(phrase.term, 0) + times
+        return counts
+
+    def _count_words(self, text: str) -> TermCounts:
+        chunks = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode().split()
+        terms, user_terms, spellings = counts = TermCounts({}, {}, {})
+        for chunk, times in Counter(chunks).items():
+            for stem, word, is_term in self._chunk_words[chunk]:
+                if stem in terms and is_term:
+                    terms[stem] += times
+                elif is_term:
+                    terms[stem], spellings[stem] = times, word
+                else:
+                    user_terms[stem] = user_terms.get(stem, 0) + times
+        for stem in terms.keys() & self._stems:
+            user_terms[stem] = user_terms.get(stem, 0) + terms[stem]
+        return counts
+
+    def terms(self, text: str) -> list[str]:
+        """Every term of the text, repeats and user terms included. Their order means nothing."""
+        counts = self.count(text)
+        return list(Counter(counts.terms | counts.user_terms).elements())
 
     def may_mention(self, text: str) -> bool:
         """A quick test, which no text fails that has a user word among its terms."""
@@ -102,18 +142,6 @@ class Tokenizer:
     def term_for(self, word: str) -> str:
         """The term that stands for a user word; empty if it has no letter or digit."""
         return " ".join(self._outline(fold_case(word), convert=True).split())
-
-    def likely_count(self, term: str, counts: Mapping[str, int]) -> int:
-        """Guess how often a user word is in a text whose terms were counted without it."""
-        if term in self._han_words:
-            return sum(count for word, count in counts.items() if term in word)
-        parts = (
-            part
-            for piece in term.split()
-            for part in (self._cut(piece, True) if HAN_RUN.match(piece) else [piece])
-            if part not in STOP_WORDS and not part.isdigit() and len(part) > 1
-        )
-        return min((counts.get(part, 0) for part in parts), default=0)
 
     def _add_user_word(self, word: str) -> None:
         term = self.term_for(word)
@@ -138,21 +166,17 @@ class Tokenizer:
             if "-" in word:
                 closed = self._outline(word.replace("-", ""), convert=True)
                 self._phrases.append(_Phrase(term, closed, clue, False))
+        else:
+            self._stems.add(term)
 
-    def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
-        return tuple(
-            self._stem(word)
-            for word in _WORD.findall(chunk)
-            if word in self._user_words
-            or not (word in STOP_WORDS or word.isdigit() or not 1 < len(word) <= _LONGEST_WORD)
-        )
-
-    def _terms_of_han_word(self, word: str) -> tuple[str, ...]:
-        inside = tuple(term for term in self._han_words if term in word)
-        # The segmenter may guess a user word that is already counted as a phrase.
-        if word in self._user_terms or word in STOP_WORDS or word == " ":
-            return inside
-        return (word, *inside)
+    def _words_of_chunk(self, chunk: str) -> list[tuple[str, str, bool]]:
+        """Return each word's stem, the word, and False if it counts only as a user word."""
+        words = ((word, _is_term(word)) for word in _WORD.findall(chunk))
+        return [
+            (self._stem(word), word, is_term)
+            for word, is_term in words
+            if is_term or word in self._user_words
+        ]
 
     def _count(self, phrase: _Phrase, text: str) -> int:
         if phrase.outline == phrase.clue:
@@ -171,3 +195,7 @@ class Tokenizer:
             else f" {self._stem(piece)} "
             for piece in pieces
         )
+
+
+def _is_term(word: str) -> bool:
+    return 1 < len(word) <= _LONGEST_WORD and word not in STOP_WORDS and not word.isdigit()

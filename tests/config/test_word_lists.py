@@ -71,7 +71,6 @@ def test_an_ambiguous_or_empty_list_is_refused(saved, text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("新能源汽车 补贴", "w.csv:1: '新能源汽车 补贴' is one phrase"),
         ("cars\ncar AND policy", "w.csv:2: 'car AND policy' is taken as written"),
         ("word,weight\ncar,2", "w.csv:1: weights are not read here"),
         ("seo\nkeyword\nranking", "w.csv:2: took this for the header"),
@@ -80,6 +79,21 @@ def test_an_ambiguous_or_empty_list_is_refused(saved, text, message):
 def test_a_doubtful_list_is_reported(saved, text, message, caplog):
     assert values.keywords(saved(text, "w.csv"))
     assert message in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "keywords"),
+    [
+        ("新能源汽车 补贴", ("新能源汽车", "补贴")),
+        ("绿茶\u3000红茶  乌龙茶。", ("绿茶", "红茶", "乌龙茶")),
+        ("“绿茶”“红茶”", ("绿茶", "红茶")),
+        ('"green tea" "oolong".', ("green tea", "oolong")),
+        ("green tea, 'oolong'.", ("green tea", "oolong")),
+        ("C++ 线程, .NET, women's rights", ("C++ 线程", ".NET", "women's rights")),
+    ],
+)
+def test_keywords_are_read_as_people_type_them(saved, typed, keywords):
+    assert values.keywords(typed) == values.keywords(saved(typed, "w.txt")) == keywords
 
 
 def test_a_missing_list_is_never_silently_a_keyword(saved, caplog):

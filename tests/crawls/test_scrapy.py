@@ -2,10 +2,12 @@
 
 import csv
 import json
+import re
 
 import pytest
 
 from support.folders import paths_of
+from support.subjects import SKY, magazine, paths, prose
 from support.web import Reply, in_turn, page, redirect, tree
 
 PROJECT = """
@@ -87,13 +89,29 @@ def feed(product):
     return [json.loads(line) for line in lines]
 
 
+def unscored(rows):
+    """A feed has each page's score at the time when it was kept."""
+    return {row["url"]: row | {"topics": list(row["topics"]), "score": None} for row in rows}
+
+
+def test_a_page_that_is_kept_late_passes_the_later_pipelines_to_the_feed(product, serve, project):
+    unnamed = re.sub(SKY.replace(",", "|"), "nebula", prose("sky", 99))
+    routes = magazine(sky=20, bread=20, rail=20) | {"/first": page(unnamed, ["/"], "Unnamed")}
+    site = serve(routes)
+    product.scrapy("-o", "feed.jsonl", keywords=SKY, seeds=site.url("/first"), env=project)
+    rows = feed(product)
+    assert sorted(paths_of(rows)) == sorted(paths("sky", 20) | {"/first"})
+    assert paths_of(rows[:1]) != ["/first"]
+    assert all(row["length"] == len(row["title"]) for row in rows)
+
+
 def test_feeds_hold_what_export_does(product, serve):
     routes = tree(30) | {"/5": page("Nothing to see."), "/6": page("Orchards. " * 30, title="=1+1")}
     site = serve(routes)
     flags = ("-o", "feed.jsonl", "-o", "feed.csv")
     done = product.scrapy(*flags, keywords="orchard", seeds=site.url("/0"), per_host=4, _job="7")
     exported = product.export()
-    assert sorted(feed(product), key=lambda row: row["cursor"]) == exported
+    assert unscored(feed(product)) == unscored(exported)
     assert len(exported) == len(site.pages) - 1
     assert done.stderr.startswith("Finished")
     with (product.home / "feed.csv").open(encoding="utf-8-sig", newline="") as file:

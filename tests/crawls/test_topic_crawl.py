@@ -70,19 +70,14 @@ def test_orders_that_need_no_topic(product, serve, strategy, order):
 
 
 def test_archive_levels(product, serve):
-    site = serve(
-        {"/": page(TEA, ["/near", "/far"]), "/near": page(TRAINS + TEA), "/far": page(TRAINS)}
-    )
-    flags = ("--keywords", "tea", "--seeds", site.url())
-    product.crawl(*flags, "--archive", "all", "--threshold", 1)
-    assert archived_paths(product.out) == ["/", "/far", "/near"]
-    scores = dict(query(product.out, "SELECT url, score FROM pages"))
-    between = (scores[site.url()] + scores[site.url("/near")]) / 2
-    for level, wanted in [("kept", ["/"]), ("borderline", ["/", "/near"])]:
+    near = page(f"{TRAINS * 2} Tea is served.", ["/far"])
+    site = serve({"/": near, "/far": page(TRAINS, ["/tea"]), "/tea": page(TEA)})
+    levels = {"kept": ["/tea"], "borderline": ["/", "/tea"], "all": ["/", "/far", "/tea"]}
+    for level, wanted in levels.items():
         product.out = product.home / level
-        product.crawl(*flags, "--archive", level, "--threshold", between)
+        product.crawl("--keywords", "tea", "--seeds", site.url(), "--archive", level)
         assert archived_paths(product.out) == wanted
-        assert paths_of(product.export()) == ["/"]
+        assert paths_of(product.export()) == ["/tea"]
 
 
 def test_spellings_of_one_url_are_fetched_once(product, serve):

@@ -295,7 +295,7 @@ def test_a_page_that_is_kept_later_is_scheduled(web):
     web.routes = {"/": comets("home", ["/a"]), "/a": story("a")}
     ledger = web.crawl(keywords="comet,orbit", archive="all").ledger
     with ledger.transaction():
-        ledger.label(f"{HOME}/a", "topic", True)
+        ledger.label("topic", {f"{HOME}/a": True})
     web.run().recrawl(days=1)
     assert "/a" in web.asked
 

@@ -40,5 +40,5 @@ def test_a_document_that_is_kept_later_names_its_parent(web):
     web.routes = {"/": story("home", ["/a.txt"]), "/a.txt": Reply(words("a"), type="text/plain")}
     ledger = web.crawl(keywords="comet", archive="all").ledger
     with ledger.transaction():
-        ledger.label(f"{HOME}/a.txt", "topic", True)
+        ledger.label("topic", {f"{HOME}/a.txt": True})
     assert web.rows()["/a.txt"]["parent"] == f"{HOME}/"

@@ -41,11 +41,11 @@ def test_a_workers_page_is_a_lesson_even_in_one_batch_with_its_parent(crawl):
     with crawl.ledger.transaction():
         for lease, outcome, record in reports:
             crawl.ledger.mirror(lease, outcome, None, record)
-    assert not np.allclose(crawl.model().links.weights, PRIOR)
+    assert not np.allclose(crawl.model().weights, PRIOR)
 
 
 def test_spellings_of_one_url_on_a_page_are_one_sighting(crawl):
     crawl.routes = {"/": home([f"/a?utm_source={n}" for n in range(7)])}
     crawl.open(keywords=SKY).run(1)
     ((_, records),) = evidence(crawl)
-    assert crawl.ledger.collection.learner.pupils["topic"].evidence_in(records)["seen"] == [1]
+    assert crawl.ledger.collection.learner.topics["topic"].evidence_in([records])["seen"] == [1]

@@ -24,7 +24,9 @@ def test_example_urls_give_keywords(crawl, examples):
     crawl.open(topic=topic).run()
     assert crawl.kept() == paths("sky", 8)
     assert "comet" in crawl.open().ledger.plan.topics[0].keywords
-    assert not crawl.ledger.collection.reviewing
+    cursor = crawl.cursor
+    crawl.judge()
+    assert crawl.cursor == cursor
 
 
 def test_an_example_that_fails_is_reported(crawl, caplog):

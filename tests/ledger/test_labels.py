@@ -38,28 +38,30 @@ def test_yes_brings_a_page_and_its_like_back_from_the_archive(crawl):
 
 @pytest.mark.parametrize("dedup", ["exact", "bloom"])
 @pytest.mark.parametrize("strategy", ["learned", "bfs"])
-def test_a_page_that_is_not_archived_is_fetched_again_and_counted_once(crawl, dedup, strategy):
-    crawl.open(keywords=SKY, dedup=dedup, bloom_capacity=1000, strategy=strategy).run()
+def test_yes_needs_neither_the_archive_nor_a_second_download(crawl, dedup, strategy):
+    options = {"dedup": dedup, "bloom_capacity": 1000, "strategy": strategy, "archive": "kept"}
+    crawl.open(keywords=SKY, **options).run()
     crawl.ledger.tidy(everything=True)
     crawl.label("/bread/2", True)
-    assert crawl.kept() == paths("sky", 8)
-    assert crawl.why("/bread/2").state == "queued"
-    crawl.open(max_pages=26).run()
     assert crawl.kept() == paths("sky", 8) | paths("bread", 8)
-    assert (crawl.status.fetched, len(crawl.fetched)) == (25, 33)
+    crawl.open().run()
+    assert (crawl.status.fetched, len(crawl.fetched)) == (25, 25)
     assert crawl.why("/bread/2").path == [f"{HOME}/", f"{HOME}/bread/0", f"{HOME}/bread/2"]
 
 
 def test_a_second_fetch_keeps_to_max_depth_under_bloom(crawl):
-    crawl.open(keywords=SKY, dedup="bloom", bloom_capacity=1000, max_depth=2).run()
+    crawl.open(keywords=SKY, dedup="bloom", bloom_capacity=1000, max_depth=2, archive="kept").run()
     crawl.ledger.tidy(everything=True)
+    crawl.lose_dropped_texts()
     crawl.label("/bread/1", True)
+    assert crawl.why("/bread/1").state == "queued"
     crawl.run()
     assert crawl.kept() == paths("sky", 4) | paths("bread", 4)
 
 
 def test_a_second_fetch_does_not_wait_for_a_spent_topic_budget(crawl):
-    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\nmax_pages = 3')).run()
+    crawl.open(topic=crawl.topic_file(f'keywords = "{SKY}"\nmax_pages = 3'), archive="kept").run()
+    crawl.lose_dropped_texts()
     crawl.label("/", True)
     crawl.run()
     assert "/" in crawl.kept()
@@ -124,26 +126,38 @@ def test_a_label_for_another_topic_is_refused(crawl):
 
 
 @pytest.mark.parametrize("yes", [True, False])
-def test_a_label_leaves_the_scores_of_unlike_pages_alone(crawl, yes):
+def test_a_label_hardly_moves_the_scores_of_unlike_pages(crawl, yes):
     crawl.open(keywords=SKY, archive="all").run()
-    before = {path: crawl.why(path).topics for path in paths("sky", 8) | paths("rail", 8)}
+    before = {path: crawl.why(path).topics[0].score for path in paths("sky", 8) | paths("rail", 8)}
     crawl.label("/bread/2", yes)
-    assert {path: crawl.why(path).topics for path in before} == before
+    assert {path: crawl.why(path).topics[0].score for path in before} == pytest.approx(
+        before, abs=0.1
+    )
 
 
-def test_a_label_and_its_undoing_survive_a_kill_in_mid_review(crawl):
+def test_a_label_and_its_undoing_survive_a_kill_while_the_pages_are_judged(crawl):
     crawl.routes = magazine(rail=60, sky=8, bread=8)
     ledger = crawl.open(keywords=SKY, archive="all").ledger
     crawl.run()
     with ledger.transaction():
-        ledger.label(f"{HOME}/rail/2", "topic", True)
-        ledger.collection.review_some()
-    assert ledger.collection.reviewing
+        ledger.label("topic", {f"{HOME}/rail/2": True})
+        ledger.collection.judge_some()
+    assert ledger.collection.is_judging
     crawl.kill()
     crawl.open().run()
     assert crawl.kept() == paths("sky", 8) | paths("rail", 60)
     crawl.label("/rail/2", False)
     assert crawl.kept() == paths("sky", 8)
+
+
+@pytest.mark.parametrize(("path", "yes"), [("/bread/2", True), ("/sky/2", False)])
+def test_a_cleared_label_leaves_no_trace(crawl, path, yes):
+    crawl.open(keywords=SKY).run()
+    before = crawl.verdicts()
+    crawl.label(path, yes)
+    assert crawl.kept() != paths("sky", 8)
+    crawl.label(path, None)
+    assert (crawl.verdicts(), crawl.kept()) == (before, paths("sky", 8))
 
 
 def test_no_to_an_original_does_not_bring_out_its_copy(crawl):

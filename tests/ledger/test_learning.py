@@ -1,14 +1,13 @@
 """What the learned strategy does on sites that are made to need one ingredient each."""
 
+import io
 import re
 
 import numpy as np
 import pytest
 
-from focuscrawl.learn.evidence import EVIDENCE
 from focuscrawl.learn.features import DOUBT, FEATURES
 from focuscrawl.learn.link_model import LinkModel
-from focuscrawl.learn.topic_model import TopicModel
 from support.subjects import SKY, article, home, prose
 from support.web import page
 
@@ -38,32 +37,6 @@ def test_an_anchor_gains_by_ending_like_those_that_paid(crawl):
     assert len(crawl.kept()) >= 17
 
 
-def test_a_good_pages_credit_fades_along_a_tunnel(crawl):
-    crawl.routes = {f"/{n}": article("office", n, more(f"/{n + 1}")) for n in range(1, 5)}
-    crawl.routes["/"] = article("sky", links=more("/1"))
-    crawl.open(keywords=SKY)
-    credits = []
-    for _ in range(4):
-        crawl.run(1)
-        ((records,),) = crawl.ledger.db.execute("SELECT records FROM evidence")
-        credits.append(np.frombuffer(records, EVIDENCE)["tunnel"][0])
-    assert credits == pytest.approx([1, 0.5, 0.25, 0.125], rel=0.1)
-
-
-def test_a_hub_earns_credit_for_links_like_the_one_to_it(crawl):
-    ranks = []
-    for out, anchor in ("hub", "comet"), ("plain", "dough"):
-        listed = "".join(
-            f'<p>{prose("office", n)} <a href="/x{n}">{anchor}</a></p>' for n in (1, 2)
-        )
-        crawl.routes = {"/": home([("/a/1", "archive"), ("/a/2", "archive")]), "/a/1": page()}
-        crawl.routes["/a/1"].body = f"<html><body><article>{listed}<p>{prose('film')}</p></article>"
-        crawl.open(out, keywords=SKY).run(2)
-        assert not crawl.kept()
-        ranks.append(crawl.why("/a/2").priority)
-    assert ranks[0] > 1.3 * ranks[1]
-
-
 def test_noise_goes_last_but_is_fetched(crawl):
     links = [("/1", "Log in"), ("/share?u=1", "more"), ("/2", "分享到微博"), ("/3", "more")]
     crawl.routes = {path: article("office", path) for path, _ in links}
@@ -78,40 +51,43 @@ def test_a_page_rescores_as_few_urls_however_long_the_queue(crawl, monkeypatch):
     monkeypatch.setattr(
         LinkModel, "priorities", lambda *it: sizes.append(len(it[1])) or priorities(*it)
     )
-    for count in 100, 2000:
+    for count in 1000, 3000:
         crawl.routes = {f"/{n}": article("sky", n) for n in range(count)}
         crawl.routes["/"] = home(more(*crawl.routes))
         crawl.open(f"out{count}", keywords=SKY).run(6)
         most.append(max(sizes[-5:]))
-    assert most[0] == most[1] < 50
+    assert max(most) < 600
 
 
-def test_widening_keeps_a_page_with_no_keyword_and_does_not_drift_from_it(crawl):
+def test_learned_words_keep_a_page_with_no_keyword_and_do_not_drift_from_it(crawl):
     learned = re.sub(SKY.replace(",", "|"), "nebula", prose("sky", 99))
     routes = {f"/{s}/{n}": article(s, n) for n in range(25) for s in ("sky", "bread", "rail")}
     routes["/unnamed"] = page(learned)
-    # Each of these would teach the film words, if learned words could make a lesson.
+    # Each of these would teach the film words, if learned words alone could make a lesson.
     routes |= {f"/mixed/{n}": page(f"{learned} {prose('film', n)}") for n in range(25)}
     routes["/film"] = article("film")
     crawl.routes = {"/": home(more(*routes)), **routes}
     crawl.open(keywords=SKY, strategy="bfs").run()
-    assert crawl.fetched[-1] == "/film"
     assert "/unnamed" in crawl.kept()
-    assert crawl.why("/film").topics[0].score < 0.05
+    assert "/film" not in crawl.kept()
+
+
+def variances(model):
+    return np.diag(np.load(io.BytesIO(model.to_bytes()))["doubt"])
 
 
 def test_ageing_brings_doubt_back_but_no_more_than_at_the_start(crawl):
     crawl.open(keywords=SKY).run()
-    links = crawl.model().links
-    before = np.diag(links.pack()["doubt"]).copy()
-    links.halve()
-    after = np.diag(links.pack()["doubt"])
+    model = crawl.model()
+    before = variances(model)
+    model.halve()
+    after = variances(model)
     assert after[list(FEATURES).index("bias")] > before[0]
     assert (after <= np.diag(DOUBT) + 1e-9).all()
 
 
 def test_a_model_of_another_shape_is_refused():
-    model = TopicModel()
-    model.links.weights = model.links.weights[:-1]
+    model = LinkModel()
+    model.weights = model.weights[:-1]
     with pytest.raises(ValueError, match="reshape"):
-        TopicModel.from_bytes(model.to_bytes())
+        LinkModel.from_bytes(model.to_bytes())

@@ -13,24 +13,25 @@ def test_a_kill_loses_no_lesson(crawl):
     before = crawl.model()
     crawl.kill()
     after = crawl.open().model()
-    assert (after.pages.pages, after.pages.positives) == pytest.approx((20, before.pages.positives))
-    assert np.allclose(after.pages.words.total, before.pages.words.total)
-    assert after.links.mean_worth == pytest.approx(before.links.mean_worth, rel=0.2)
+    assert after.lexicon.pages == 20
+    assert np.allclose(after.weights, before.weights, atol=0.5)
+    assert after.mean_worth == pytest.approx(before.mean_worth, rel=0.2)
 
 
 def test_a_kill_right_after_a_label_loses_no_lesson(crawl):
     crawl.open(keywords=SKY).run()
     ledger = crawl.open().ledger
     with ledger.transaction():
-        ledger.label(crawl.why("/sky/1").url, "topic", False)
-    before = crawl.model().pages.positives
+        ledger.label("topic", {crawl.why("/sky/1").url: False})
+    before = crawl.model().lexicon.positives
     crawl.kill()
-    assert crawl.open().model().pages.positives == pytest.approx(before)
+    assert crawl.open().model().lexicon.positives == pytest.approx(before)
 
 
 def test_a_failed_download_is_no_lesson(crawl):
     crawl.routes["/"] = article("sky", links=[(f"/gone/{n}", "comet") for n in range(5)])
     crawl.open(keywords=SKY).run(1)
+    crawl.ledger.finish_judging()
     before = crawl.model().to_bytes()
     crawl.run()
     assert crawl.status.failed == 5
@@ -56,7 +57,7 @@ def test_a_saved_model_gives_a_later_crawl_a_better_start(crawl):
         on_topic = [priorities.pop(path) for path in list(priorities) if "sky" in path]
         leads.append(np.mean(on_topic) - np.mean([*priorities.values()]))
     assert leads[1] > max(leads[0], 0)
-    assert crawl.model().pages.pages == 121 + 1
+    assert crawl.model().lexicon.pages == 121
 
 
 def test_a_model_that_does_not_fit_is_reported(crawl, caplog):
@@ -82,17 +83,20 @@ def test_the_strategy_can_change_at_each_resume(crawl):
 
 
 def test_a_saved_model_outlasts_the_coming_of_the_examples(crawl):
+    crawl.routes = magazine(sky=8, bread=8, rail=40)
     crawl.open(keywords=SKY, out="first").run()
+    crawl.routes = magazine(sky=8, bread=8, rail=8)
     topic = crawl.topic_file('examples = ["HOME/sky/1", "HOME/sky/2"]')
     crawl.open(topic=topic, model=crawl.home / "first").run()
-    assert crawl.model("sky").pages.pages == 25 + 25
+    assert crawl.model("sky").lexicon.pages == 57
     crawl.edit(topic=crawl.topic_file(f'keywords = "{SKY}"'))
-    assert crawl.model("sky").pages.pages == 25
+    assert crawl.model("sky").lexicon.pages == 25
 
 
 def test_a_topic_that_finds_no_saved_model_is_named(crawl, caplog):
     crawl.open(keywords=SKY, out="first").run(1)
+    crawl.ledger.finish_judging()
     topics = [crawl.topic_file(f'keywords = "{SKY}"', name) for name in ("topic", "stars")]
     crawl.open(topic=topics, model=crawl.home / "first")
     assert "no model for the topic 'stars'; it has topic" in caplog.text
-    assert crawl.model().pages.pages == 1
+    assert crawl.model().lexicon.pages == 1

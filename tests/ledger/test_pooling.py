@@ -6,6 +6,7 @@ import pytest
 from focuscrawl.learn.evidence import EVIDENCE, PARENTS
 from focuscrawl.learn.sightings import Links, Sighting, pool
 from focuscrawl.pages.analyze import analyze
+from focuscrawl.topics.relevance import slots_of
 from support.ledgers import HOME
 from support.subjects import SKY, WORDS, article
 
@@ -20,7 +21,7 @@ def some_pages(reader, chance):
         links = [(it, " ".join(chance.sample(words, 2))) for it in chance.sample(TARGETS, count)]
         body = article(chance.choice(["sky", "bread"]), number, links).body.encode()
         page = analyze(body, f"{HOME}/{number}", "text/html")
-        of_page = [chance.random() for _ in range(3)]
+        of_page = [chance.random() for _ in range(2)]
         of_links = [(chance.choice([-1, 0, 0.7]), chance.random()) for _ in page.links]
         yield page, reader.read(page, True), of_page, of_links
 
@@ -30,7 +31,9 @@ def pooled(batches):
     for batch in batches:
         pages, readings, of_pages, of_links = zip(*batch, strict=True)
         found = [link for page in pages for link in page.links]
-        links = Links(readings, [link.in_main_text for link in found])
+        links = Links(
+            slots_of(page.url for page in pages), readings, [link.in_main_text for link in found]
+        )
         of_links = np.array([pair for pairs in of_links for pair in pairs]).reshape(-1, 2)
         sighting = Sighting(links, *np.array(of_pages).T, *of_links.T, links.scores("topic"))
         named = sorted({ROWS[link.url] for link in found if link.url in ROWS})
@@ -43,7 +46,7 @@ def pooled(batches):
 
 @pytest.mark.parametrize("size", [2, 5, 12])
 def test_pooling_pages_at_once_equals_pooling_them_one_by_one(crawl, size):
-    reader = crawl.open(keywords=SKY).ledger.collection.learner.reader
+    reader = crawl.open(keywords=SKY).ledger.collection.sampler.reader
     pages = list(some_pages(reader, random.Random(size)))
     singly = pooled([page] for page in pages)
     together = pooled(pages[at : at + size] for at in range(0, len(pages), size))

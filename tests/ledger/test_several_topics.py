@@ -62,3 +62,11 @@ def test_the_other_topic_goes_on_when_one_is_exhausted(crawl):
     crawl.open(topic=topics(crawl), min_harvest=0.2, harvest_window=10).run()
     assert crawl.kept("sky") == paths("sky", 60)
     assert len(crawl.fetched) < 100
+
+
+def test_fifty_topics_take_under_two_kilobytes_for_a_queued_url(crawl):
+    topics = [crawl.topic_file(f'keywords = "{SKY},word{n}"', f"t{n}") for n in range(50)]
+    crawl.open(topic=topics).run(1)
+    sizes = [size for (size,) in crawl.ledger.db.execute("SELECT length(records) FROM evidence")]
+    assert len(sizes) == 3
+    assert max(sizes) < 1100  # so that three fit into a page of the database

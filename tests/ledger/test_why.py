@@ -60,7 +60,8 @@ def test_a_label_shows_before_the_page_is_fetched(crawl):
 
 
 def test_a_second_fetch_that_fails_is_explained(crawl):
-    crawl.open(keywords=SKY).run()
+    crawl.open(keywords=SKY, archive="kept").run()
+    crawl.lose_dropped_texts()
     del crawl.routes["/rail/7"]
     crawl.label("/rail/7", True)
     crawl.run()

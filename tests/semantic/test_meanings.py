@@ -1,77 +1,51 @@
-"""Anchors and leads get a meaning for each topic, with no keyword in them."""
+"""Word vectors give anchors and pages a meaning for each topic, with no keyword in them."""
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from focuscrawl.learn.page_model import PageModel
-from focuscrawl.learn.topic_model import verdict_of
-from focuscrawl.pages.model import Link, Page
-from focuscrawl.semantic import meanings
-from focuscrawl.semantic.meanings import Interpreter
-from focuscrawl.semantic.network import Network
+from focuscrawl.cli.main import parser
+from focuscrawl.config.given import read_given
+from focuscrawl.errors import CrawlError
+from focuscrawl.pages.model import Page
+from focuscrawl.relevance.judge import Case
+from focuscrawl.relevance.training import fit
+from focuscrawl.semantic.models import DEFAULT_MODEL
+from focuscrawl.semantic.space import Space
+from focuscrawl.semantic.vectors import prepare_vectors, read_vectors
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.reading import Reader
+from focuscrawl.topics.relevance import slots_of
+from support import tiny_model
 from support.subjects import home, prose
-from support.web import page as web_page
+from support.web import page
 
-SKY, BREAD = Topic("sky", ("comet", "orbit")), Topic("bread", ("dough", "yeast"))
-
-
-def page(text="", anchors=(), menu=()):
-    links = (
-        Link(f"http://a.test/{at}", anchor, "", anchor not in menu)
-        for at, anchor in enumerate(anchors)
-    )
-    return Page("http://a.test/", "", text, "en", None, "utf-8", tuple(links))
+SKY, BREAD = Topic("t", ("comet", "orbit")), Topic("t", ("dough", "yeast"))
 
 
-@pytest.fixture
-def reader_of(model):
-    def make(*topics):
-        reader, interpreter = Reader(topics), Interpreter(topics, str(model))
-        return lambda page, links=True: interpreter.add_meanings(page, reader.read(page, links))
-
-    return make
-
-
-def near(reading, name):
-    return [meaning > 0.5 for meaning in reading.links.meanings[name]]
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A model whose vectors have been made."""
+    folder = tmp_path_factory.mktemp("semantic")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        prepare_vectors(model := str(tiny_model.build(folder / "model")))
+        yield model
 
 
-def test_each_topic_finds_its_anchors_in_either_language(reader_of):
-    reading = reader_of(SKY, BREAD)(page(anchors=["Nebula", "oven", "星", "news", "", "zzz"]))
-    assert near(reading, "sky") == [True, False, True, False, False, False]
-    assert near(reading, "bread") == [False, True, False, False, False, False]
+def cosines(model, topic, *terms):
+    return Space(model, "rjieba").near(topic).of(np.array(slots_of(terms)))
 
 
-def test_a_lead_has_a_meaning_also_when_links_are_not_scored(reader_of):
-    matches = reader_of(SKY, BREAD)(page("the galaxy and the nebula"), links=False).matches
-    assert matches["sky"].score == 0
-    assert matches["sky"].meaning > 0.9
-    assert matches["bread"].meaning < 0.1
+def test_each_topic_finds_its_words_in_either_language(made):
+    terms = ("nebula", "oven", "星", "news", "zzz")
+    assert (cosines(made, SKY, *terms) > 0.5).tolist() == [True, False, True, False, False]
+    assert (cosines(made, BREAD, *terms) > 0.5).tolist() == [False, True, False, False, False]
 
 
-def test_a_leads_meaning_moves_the_verdict_but_not_past_an_exclusion(reader_of):
-    def verdict(topic, text, meant=True):
-        reading = reader_of(topic)(page(text))
-        match = reading.matches["sky"] if meant else reading.matches["sky"]._replace(meaning=None)
-        return verdict_of(topic, match, PageModel().opinion(reading.outline, match))
-
-    near, far = "galaxy nebula planet", "oven crust loaf rye " * 4 + "comet"
-    assert verdict(SKY, near).score > 0.4 > verdict(SKY, near, meant=False).score
-    assert "meaning" in verdict(SKY, near).reason
-    assert verdict(SKY, far).score < verdict(SKY, far, meant=False).score
-    assert verdict(replace(SKY, exclude=("oven",)), f"{near} {near} oven").score == 0
-
-
-def test_what_the_model_cannot_read_is_left_to_the_keywords(reader_of):
-    read = reader_of(SKY, Topic("threads", ("线程",)), Topic("by-url", (), examples=("http://a/",)))
-    assert read(page("彗核的轨道")).matches["sky"].meaning is None
-    reading = read(page("galaxy", ["nebula"]))
-    assert list(reading.links.meanings) == ["sky"]
-    assert reading.matches["threads"].meaning is None
-    assert not reader_of(Topic("threads", ("线程",)))(page("galaxy", ["nebula"])).links.meanings
+def test_what_the_model_cannot_read_is_left_to_the_keywords(made):
+    assert not Space(made, "rjieba").near(Topic("t", ("线程",))).cosines.any()
 
 
 @pytest.mark.parametrize(
@@ -84,45 +58,59 @@ def test_what_the_model_cannot_read_is_left_to_the_keywords(reader_of):
         Topic("t", ("comet", "dough"), counter_example_texts=(prose("bread"),)),
     ],
 )
-def test_every_part_of_a_topic_steers_it(reader_of, topic):
-    nebula, oven = reader_of(topic)(page(anchors=["nebula", "oven"])).links.meanings["t"]
+def test_every_part_of_a_topic_steers_it(made, topic):
+    nebula, oven = cosines(made, topic, "nebula", "oven")
     assert nebula > oven + 0.2
 
 
-def test_an_anchor_is_encoded_once_until_it_is_forgotten(reader_of, monkeypatch):
-    read, batches, run = reader_of(SKY, BREAD), [], Network.__call__
-    monkeypatch.setattr(Network, "__call__", lambda *it: batches.append(len(it[1])) or run(*it))
-    monkeypatch.setattr(meanings, "REMEMBERED_ANCHORS", 3)
-    read(page(anchors=["nebula", "oven", "nebula", "rye"]))
-    read(page(anchors=["nebula", "crust"]))
-    assert near(read(page(anchors=["nebula", "rye"])), "sky") == [True, False]
-    assert batches == [3, 1]
-    read(page(anchors=["oven"]))
-    assert batches == [3, 1, 1]
+def test_meaning_keeps_pages_that_no_keyword_finds_but_not_past_an_exclusion(made):
+    def kept(topic, is_meant):
+        texts = [prose(subject, n) for subject in ("sky", "bread", "rail") for n in range(20)]
+        pages = (Page("", "", text, "en", None, "utf-8", ()) for text in texts)
+        readings = (Reader([topic]).read(each, links=False) for each in pages)
+        cases = [Case(it.outline, it.matches["t"]) for it in readings]
+        more = {"meanings": Space(made, "rjieba").near(topic)} if is_meant else {}
+        verdicts = fit(cases, **more).judge.verdicts(topic, cases)
+        return [at for at, verdict in enumerate(verdicts) if verdict.kept]
+
+    star = Topic("t", ("星",))
+    assert (kept(star, is_meant=False), kept(star, is_meant=True)) == ([], list(range(20)))
+    assert kept(replace(star, exclude=("meteor",)), is_meant=True) == []
 
 
-def test_a_page_of_very_many_links_has_its_main_text_read_first(reader_of, monkeypatch):
-    monkeypatch.setattr(meanings, "NEW_ANCHORS", 2)
-    read, many = reader_of(SKY), page(anchors=["nebula", "galaxy", "planet"], menu=["nebula"])
-    assert near(read(many), "sky") == [False, True, True]
-    assert near(read(many), "sky") == [True, True, True]
-
-
-def test_a_crawl_first_follows_the_anchor_that_means_its_topic(serve, product, model):
+def test_a_crawl_first_follows_the_anchor_that_means_its_topic(serve, product, made):
     anchors = ["oven", "railway", "cinema", "nebula", "freight", "loaf", "actor"]
-    site = serve({"/": home([(f"/{anchor}", anchor) for anchor in anchors]), "*": web_page()})
+    site = serve({"/": home([(f"/{anchor}", anchor) for anchor in anchors]), "*": page()})
     flags = ("--keywords", "comet,orbit", "--seeds", site.url(), "--concurrency", 1)
-    product.crawl(*flags, "--max-pages", 2, "--semantic", model)
+    product.crawl(*flags, "--max-pages", 2, "--semantic", made)
     assert site.pages == ["/", "/nebula"]
 
 
-def test_without_the_flag_none_of_the_extra_is_loaded(product):
-    code = """
+def test_once_the_vectors_are_made_none_of_the_extra_is_loaded(product, made):
+    code = f"""
 import sys
-from focuscrawl.runtime.analyst import Analyst, Brief, Task
-from focuscrawl.topics.model import Topic
-analyst = Analyst(Brief([Topic("sky", ("comet",))], "rjieba", True))
-reading = analyst(Task(b"<a href=/a>comet</a>", "http://a.test/", "text/html")).reading
-print(reading.links.meanings, {"tokenizers", "huggingface_hub", "safetensors"} & set(sys.modules))
+from focuscrawl.semantic.space import Space
+Space({made!r}, "rjieba")
+print({{"tokenizers", "huggingface_hub", "safetensors"}} & set(sys.modules))
 """
-    assert product.finish(product.start("python", "-c", code)).stdout == "{} set()\n"
+    assert product.finish(product.start("python", "-c", code)).stdout == "set()\n"
+
+
+def test_a_model_that_is_replaced_is_read_again(model):
+    said = []
+    assert prepare_vectors(str(model), said.append) == prepare_vectors(str(model), said.append)
+    assert len(said) == 1
+    (model / "config.json").write_text("{}")
+    with pytest.raises(CrawlError, match="its type is None"):
+        prepare_vectors(str(model))
+
+
+def test_damaged_vectors_are_named(tmp_path):
+    (tmp_path / "v.npy").write_bytes(b"cut")
+    with pytest.raises(CrawlError, match=r"v\.npy: cannot read it .* delete it"):
+        read_vectors(tmp_path / "v.npy")
+
+
+def test_the_flag_alone_picks_a_multilingual_model():
+    args = parser().parse_args(["crawl", "--semantic", "--out", "x"])
+    assert read_given({"semantic": args.semantic}) == {"semantic": DEFAULT_MODEL}

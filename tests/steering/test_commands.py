@@ -1,8 +1,10 @@
 """Steering a crawl through the real command line."""
 
-import json
 import threading
 
+from focuscrawl.learn.link_model import LinkModel
+from focuscrawl.store.folder import Folder
+from focuscrawl.store.models import load_models
 from support.product import LOOPBACK, wait_until
 from support.subjects import BREAD, SKY, magazine, paths, prose
 from support.web import NOT_FOUND
@@ -30,8 +32,7 @@ def test_a_drafted_topic_is_crawled_explained_and_corrected(product, serve):
     assert story.endswith(f"  {site.url('/bread/0')}\n  {site.url('/bread/1')}\n")
 
     said = product.run("label", product.out, site.url("/bread/1"), "--topic", "星空", "yes").stderr
-    assert "so it is queued again" in said
-    product.run(*said.rpartition("to fetch: focuscrawl ")[2].split())
+    assert "Pages kept by '星空': 10, from 5.\n  Now kept: bread 0; bread " in said
     assert exported(product, site) == paths("sky", 5) | paths("bread", 5)
     assert "yes already" in product.run("label", product.out, site.url("/bread/1"), "YES").stderr
 
@@ -45,7 +46,7 @@ def test_a_running_crawl_takes_a_label_and_a_threshold(product, serve):
     flags = ("--keywords", SKY, "--seeds", seeds, "--archive", "all", "--timeout", 120, *LIGHT)
     crawl = product.start_crawl(*flags)
     wait_until(lambda: len(site.pages) == 9 and product.status()["fetched"] == 9)
-    assert "judging" in product.run("label", product.out, site.url("/sky/1"), "no").stderr
+    assert "Now dropped" in product.run("label", product.out, site.url("/sky/1"), "no").stderr
     product.run("edit", product.out, "--threshold", 0)
     gate.set()
     product.finish(crawl)
@@ -81,5 +82,6 @@ def test_an_exhausted_topic_ends_the_crawl_and_its_model_starts_another(product,
 
     first, product.out = product.out, product.home / "second"
     product.crawl(*flags, "--model", first, "--seeds", site.url("/sky/5"), "--max-pages", 2)
-    story = json.loads(product.run("why", product.out, site.url("/sky/5"), "--json").stdout)
-    assert "learned words" in story["topics"][0]["reason"]
+    with Folder(product.out).reading() as db:
+        (saved,) = load_models(db).values()
+    assert LinkModel.from_bytes(saved.arrays).lexicon.pages > 12

@@ -110,12 +110,14 @@ class DryWeb:
                     ledger.frontier.release(lease, Release(0))
                     row = ledger.complete(lease, *self._visit(lease))
                     self.fed += [row] if row else []
-                idle = 0 if leases or ledger.collection.reviewing else idle + 1
+                self.fed += ledger.intake.handover.late_rows()
+                idle = 0 if leases or ledger.collection.is_judging else idle + 1
                 if idle:
                     self.reason = steward.exhausted(
                         ledger.frontier.outlook(), kept_count(ledger.db)
                     )
                     ledger.note_state(self.reason or "running")
+                    idle *= not ledger.collection.is_judging
         return self
 
     def _visit(self, lease):

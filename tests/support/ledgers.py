@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 from focuscrawl.config.given import read_given
 from focuscrawl.frontier.contract import Candidate, Outcome, Release, State
-from focuscrawl.learn.topic_model import verdict_of
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.steward import Steward
 from focuscrawl.links.order import is_scored, priority_at
 from focuscrawl.links.strategy import rank_links
 from focuscrawl.pages.analyze import analyze
+from focuscrawl.relevance.training import first_verdicts
 from focuscrawl.store.folder import Folder
-from focuscrawl.store.pages import kept_count, kept_pages, last_cursor
+from focuscrawl.store.pages import kept_count, kept_pages, last_cursor, pages_after
 from focuscrawl.store.records import Capture, PageRecord
 from focuscrawl.store.status import status_of
 from focuscrawl.store.why import story_of
@@ -59,15 +59,18 @@ class DryCrawl:
         """Crawl until there is no more to do, and return why; or for so many downloads."""
         ledger, steward = self.ledger, Steward(self.ledger)
         for _ in range(pages):
-            self.review()
+            self.judge()
             with steward.turn(durable=False):
                 leases = ledger.frontier.lease(1)
                 for lease in leases:
                     ledger.complete(lease, *self.download(lease))
-            if not leases:
+            if leases:
+                continue
+            ledger.finish_judging()
+            with ledger.transaction(durable=False):
                 reason = steward.exhausted(ledger.frontier.outlook(), kept_count(ledger.db))
-                with ledger.transaction(durable=False):
-                    ledger.note_state(reason)
+                ledger.note_state(reason)
+            if reason:
                 return reason
         return None
 
@@ -90,12 +93,9 @@ class DryCrawl:
         priority = priority_at(depth, plan.options.order)
         links = [Candidate(link.url, priority, depth) for link in page.links]
         if plan.topics:
-            reader = self.ledger.collection.learner.reader
+            reader = self.ledger.collection.sampler.reader
             reading = reader.read(page, is_scored(plan.options.order))
-        for topic in plan.topics:
-            match = reading.matches[topic.name]
-            opinion = plan.models[topic.name].opinion(reading.outline, match)
-            verdicts[topic.name] = verdict_of(topic, match, opinion)
+            verdicts = first_verdicts(plan.topics, plan.models, reading)
         if reading and reading.links:
             scores = {name: verdict.score for name, verdict in verdicts.items()}
             still_open = {name: scores[name] for name in scores if name not in plan.closed}
@@ -106,20 +106,20 @@ class DryCrawl:
         record = PageRecord(page, datetime.now(UTC), reading, verdicts, None, capture)
         return Outcome(State.DONE, "downloaded", tuple(links), is_page=True), record
 
-    def review(self):
-        while self.ledger.collection.reviewing:
+    def judge(self):
+        while self.ledger.collection.is_judging:
             with self.ledger.transaction(durable=False):
-                self.ledger.collection.review_some()
+                self.ledger.collection.judge_some()
 
     def label(self, path, yes, topic=None):
         with self.ledger.transaction(durable=False):
-            self.ledger.label(HOME + path, topic or self.ledger.plan.topics[0].name, yes)
-        self.review()
+            self.ledger.label(topic or self.ledger.plan.topics[0].name, {HOME + path: yes})
+        self.judge()
 
     def edit(self, **options):
         with self.ledger.transaction(durable=False):
             self.ledger.edit(read_given(options))
-        self.review()
+        self.judge()
 
     def kept(self, topic=None):
         """The exported paths, once they are seen to agree with the counts in `status`."""
@@ -130,6 +130,14 @@ class DryCrawl:
         wanted = (row for row in rows if topic is None or topic in row["topics"])
         return {row["url"].removeprefix(HOME) for row in wanted}
 
+    def verdicts(self):
+        pages = pages_after(self.ledger.db, 0, 100_000)
+        return {page.url.removeprefix(HOME): page.verdicts for page in pages}
+
+    def lose_dropped_texts(self):
+        """A folder of format 1 has none."""
+        self.ledger.db.execute("DELETE FROM dropped_texts")
+
     def changes(self, since):
         rows = kept_pages(self.ledger.db, since)
         return {row["url"].removeprefix(HOME): row["status"] for row in rows}
@@ -138,7 +146,7 @@ class DryCrawl:
         return story_of(self.ledger.db, HOME + path)
 
     def model(self, topic="topic"):
-        return self.ledger.collection.learner.pupils[topic].model
+        return self.ledger.collection.learner.topics[topic].model
 
     @property
     def status(self):

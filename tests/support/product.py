@@ -39,12 +39,12 @@ class Product:
 
     def start(self, *command, env=None, **more):
         program, *arguments = map(str, command)
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [BIN / program, *arguments],
             cwd=self.home,
             env=environment(**(env or {})),
-            stdin=subprocess.DEVNULL,
+            encoding="utf-8",
             **(pipes | more),
         )
         self._started.append(process)

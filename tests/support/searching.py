@@ -43,7 +43,7 @@ class Library:
 
     def drop(self, name):
         page = find_page(self.db, url_key(f"http://a.test/{name}"))
-        change_verdicts(self.db, page, {"any": Verdict(0.0, 0.5, "")})
+        change_verdicts(self.db, page, {"any": Verdict(0.0, 0.5, "")}, None)
 
     def set_records(self, url, *rows):
         records = [{"site": "s", "name": "row", "key": ["cve"], "fields": row} for row in rows]

@@ -15,6 +15,7 @@ const SENTENCES = {
   "its language, *, is not one of *": "语言为 $1，不在 $2 之内",
   "it reaches the threshold of *": "得分达到了主题 $1 的阈值",
   "its score, *, is below the threshold of *": "得分 $1，低于阈值 $2",
+  "it is on topic, but --max-kept is reached": "页面相关，但保留页数已达上限",
   "with no topic, every page is kept": "未设主题，所有页面都会保留",
   "it is exported as a copy of *": "它是 $1 的副本",
   // The way of a URL
@@ -63,7 +64,6 @@ const SENTENCES = {
   "* how its folder has done": "$1 所在目录的表现",
   "* how links with the same words did": "$1 用词相同的链接的表现",
   "* an anchor that good pages dwell on": "$1 相关页面着重谈到的锚文本",
-  "* a good page a few links back": "$1 几步之前的相关页面",
   "* standing in menus across the site": "$1 出现在全站菜单中",
   "* the meaning of its anchor": "$1 锚文本的语义",
   "* the number of links to it": "$1 指向它的链接数",

@@ -34,7 +34,7 @@ export function paragraphs(text, terms = []) {
   const patterns = [...terms].sort((a, b) => b.length - a.length).filter(Boolean).map((term) => {
     const literal = term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
     if (!/^\w.*\w$/.test(term)) return literal;
-    // A learned word is a stem, such as `galaxi`.
+    // Other forms of the word are marked too.
     return `\\b${literal.replace(/(?<=.{3})[iy]$/, "[iy]")}(?:e|s|es|ed|ing|er|ers|al|ic|ion|ions)?\\b`;
   });
   const finder = patterns.length ? new RegExp(`(${patterns.join("|")})`, "gi") : null;

@@ -18,12 +18,13 @@ def test_a_threshold_judges_the_stored_pages_again_both_ways(crawl):
     assert len(crawl.fetched) == 25
 
 
-@pytest.mark.parametrize(("archive", "fetches"), [("all", 25), ("kept", 33)])
-def test_an_edited_topic_keeps_other_pages(crawl, archive, fetches):
+@pytest.mark.parametrize("archive", ["all", "kept"])
+def test_an_edited_topic_keeps_other_pages_with_no_download(crawl, archive):
     crawl.open(keywords=SKY, archive=archive).run()
-    crawl.open(keywords=BREAD).run()
+    crawl.edit(keywords=BREAD)
     assert crawl.kept() == paths("bread", 8)
-    assert (crawl.status.fetched, len(crawl.fetched)) == (25, fetches)
+    crawl.run()
+    assert (crawl.status.fetched, len(crawl.fetched)) == (25, 25)
 
 
 def test_a_new_exclusion_unkeeps_a_page(crawl):
@@ -49,7 +50,7 @@ def test_topics_can_be_added_removed_and_brought_back(crawl):
     assert crawl.kept() == paths("sky", 8)
     crawl.edit(topic=both)
     assert (crawl.kept("sky"), len(crawl.kept("both"))) == (set(), 16)
-    assert crawl.model("both").pages.pages == 25
+    assert crawl.model("both").lexicon.pages == 25
 
 
 def test_a_crawl_can_gain_its_first_topic_and_lose_its_last(crawl):
@@ -75,18 +76,18 @@ def test_a_page_on_its_way_is_judged_by_the_edited_topic(crawl, before, after, k
     assert bool(crawl.kept()) == kept
 
 
-def test_a_review_goes_on_after_a_kill_and_the_model_loses_nothing(crawl):
+def test_judging_goes_on_after_a_kill_and_the_model_loses_nothing(crawl):
     crawl.routes = magazine(sky=40, bread=40, rail=40)
     crawl.open(keywords=SKY, archive="all").run()
     ledger = crawl.open(keywords=BREAD).ledger
     with ledger.transaction():
-        ledger.collection.review_some()
-    assert ledger.collection.reviewing
+        ledger.collection.judge_some()
+    assert ledger.collection.is_judging
     crawl.kept()
     crawl.kill()
     crawl.open().run()
     assert crawl.kept() == paths("bread", 40)
-    assert crawl.model().pages.pages == 121
+    assert crawl.model().lexicon.pages == 121
 
 
 def test_a_rejected_edit_changes_nothing(crawl):
@@ -101,11 +102,11 @@ def test_a_rejected_edit_changes_nothing(crawl):
     assert (crawl.kept(), len(crawl.fetched)) == (paths("sky", 8), 25)
 
 
-def test_an_edit_that_is_undone_before_its_review_loses_no_lesson(crawl):
+def test_an_edit_that_is_undone_before_its_pass_loses_no_lesson(crawl):
     crawl.open(keywords=SKY).run()
     crawl.open(keywords=BREAD)
     crawl.open(keywords=SKY).run()
-    assert crawl.model().pages.pages == 25
+    assert crawl.model().lexicon.pages == 25
     assert crawl.kept() == paths("sky", 8)
 
 
@@ -117,7 +118,7 @@ def test_an_edit_that_is_undone_before_its_review_loses_no_lesson(crawl):
         ("高铁票价", "高铁票价上涨了。"),
     ],
 )
-def test_a_new_keyword_finds_a_page_of_which_only_the_outline_is_left(crawl, keyword, sentence):
+def test_a_new_keyword_finds_a_page_that_was_neither_kept_nor_archived(crawl, keyword, sentence):
     crawl.routes["/rail/7"] = page(sentence * 30)
     crawl.open(keywords=SKY, archive="kept").run()
     crawl.open(keywords=keyword).run()

@@ -1,0 +1,69 @@
+"""Lets a stored page into the collection, or out of it, when its verdicts change.
+
+A late verdict never takes the collection past `--max-kept`. A page that qualifies waits, and the
+best of those that wait get any room there is.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+from focuscrawl.ledger.rereading import from_archive
+from focuscrawl.store import pages, texts
+from focuscrawl.store.pages import SURPLUS, Stored
+from focuscrawl.store.records import is_kept
+from focuscrawl.store.saving import change_verdicts
+from focuscrawl.store.warc import Archive
+from focuscrawl.topics.model import Verdict
+
+_AT_ONCE = 200
+
+
+class Admission:
+    """`on_kept` hears of each page that enters. `fetch_again` is asked for one that has no text."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        archive: Archive,
+        most: int | None,
+        on_kept: Callable[[Stored], None],
+        fetch_again: Callable[[str, dict[str, Verdict]], None],
+    ) -> None:
+        self._db = db
+        self._archive = archive
+        self._most = most
+        self._on_kept = on_kept
+        self._fetch_again = fetch_again
+
+    def apply(self, page: Stored, verdicts: dict[str, Verdict]) -> None:
+        dropped = None if page.dropped == SURPLUS else page.dropped
+        if self._most is not None and not page.kept and needs_room(verdicts, dropped):
+            dropped = SURPLUS
+        self._change(page, verdicts, dropped)
+
+    def waiting(self) -> list[Stored]:
+        """Return pages that there is room for."""
+        room = _AT_ONCE if self._most is None else self._most - pages.kept_count(self._db)
+        return pages.best_surplus(self._db, min(room, _AT_ONCE)) if room > 0 else []
+
+    def admit(self) -> None:
+        for page in self.waiting():
+            self._change(page, page.verdicts, None)
+
+    def _change(self, page: Stored, verdicts: dict[str, Verdict], dropped: str | None) -> None:
+        text = restored = None
+        if is_kept(verdicts, dropped) and not page.has_text:
+            text = texts.text_of(self._db, page.id)
+            if text is None and (restored := from_archive(self._archive, page)):
+                text = restored.text
+            if text is None:
+                self._fetch_again(page.url, verdicts)
+        entered = change_verdicts(self._db, page, verdicts, dropped, text, restored)
+        for each in entered:
+            self._on_kept(each)
+
+
+def needs_room(verdicts: dict[str, Verdict], dropped: str | None) -> bool:
+    """Whether a page qualifies, and not by the user's own word, which outranks the budget."""
+    is_asked_for = any(verdict.kept and verdict.is_label for verdict in verdicts.values())
+    return is_kept(verdicts, dropped) and not is_asked_for

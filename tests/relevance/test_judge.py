@@ -1,0 +1,111 @@
+"""The page classifier alone, on made-up pages."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from focuscrawl.pages.model import Page
+from focuscrawl.relevance.edits import steadied
+from focuscrawl.relevance.judge import Case, Judge
+from focuscrawl.relevance.training import fit
+from focuscrawl.topics.model import Topic
+from focuscrawl.topics.reading import Reader
+from support.dryweb import words
+from support.subjects import prose
+
+COMET = Topic("t", ("comet",))
+OTHERS = [prose(subject, n) for subject in ("bread", "rail", "film") for n in range(30)]
+
+
+def reading(text, title="", topic=COMET):
+    return Reader([topic]).read(Page("", title, text, "en", None, "utf-8", ()), links=False)
+
+
+def cases(texts, topic=COMET, label=None):
+    return [
+        Case(it.outline, it.matches["t"], label) for it in (reading(t, "", topic) for t in texts)
+    ]
+
+
+def kept(fitted, some, topic=COMET):
+    return [verdict.kept for verdict in fitted.judge.verdicts(topic, some)]
+
+
+def test_one_keyword_finds_the_pages_that_lack_it_and_names_their_words():
+    unnamed = cases([prose("sky", 99).replace("comet", "galaxies")])
+    fitted = fit(cases([*OTHERS, *(prose("sky", n) for n in range(20))]) + unnamed)
+    (verdict,) = fitted.judge.verdicts(COMET, unnamed)
+    assert verdict.kept
+    learned = verdict.reason.removeprefix("no keyword; learned words ").split(", ")
+    assert len(learned) > 1
+    assert set(learned) <= {"galaxies", *re.findall(r"\w+", prose("sky"))}
+    assert not any(kept(fitted, cases(OTHERS)))
+
+
+def test_with_nothing_on_topic_the_best_pages_are_not_kept():
+    asides = cases(f"{prose('film', n) * 4} A comet is seen." for n in range(6))
+    assert not any(kept(fit(cases(OTHERS) + asides), asides))
+
+
+def test_with_nothing_like_the_examples_nothing_is_kept():
+    topic, texts = Topic("t", ("nebula", "orbit")), [f"{it} An eclipse." for it in OTHERS[::9]]
+    sample = cases([*OTHERS, *texts], topic)
+    examples = cases([prose("sky", n) for n in range(3)], topic, label=True)
+    assert not any(kept(fit(sample, examples, drafted=True), sample, topic))
+
+
+def test_an_article_plainly_about_the_keyword_outlasts_what_was_learnt_and_labelled():
+    plain = reading(f"{words('odd one')} {'The comet is back. ' * 5}", "A comet")
+    plain = Case(plain.outline, plain.matches["t"])
+    refused = cases([f"{prose('film', n)} comet comet" for n in range(10)], label=False)
+    sample = cases([*OTHERS, *(prose("sky", n) for n in range(20))])
+    assert kept(fit([*sample, *refused, plain]), [plain]) == [True]
+
+
+def test_copies_of_a_page_count_once():
+    sample = cases([*OTHERS[::5], prose("sky"), f"{prose('film')} comet"])
+    assert fit(sample + sample[-1:] * 20).judge.to_bytes() == fit(sample).judge.to_bytes()
+
+
+def test_a_judge_gives_the_same_verdicts_after_a_journey():
+    sample = cases([*OTHERS, prose("sky")]) + cases([prose("sky", 1)], label=False)
+    judge = fit(sample).judge
+    travelled = Judge.from_bytes(judge.to_bytes())
+    assert travelled.verdicts(COMET, sample) == judge.verdicts(COMET, sample)
+
+
+def test_the_first_questions_are_about_doubtful_pages_and_unlike_each_other():
+    groups = {
+        name: [f"{prose(name, n)} {'comet ' * 3}" for n in range(8)] for name in ("film", "office")
+    }
+    texts = [
+        *OTHERS[:60],
+        *(prose("sky", n) for n in range(20)),
+        *groups["film"],
+        *groups["office"],
+    ]
+    text_of = {case.outline.digest: text for case, text in zip(cases(texts), texts, strict=True)}
+    fitted = fit(cases(texts))
+    asked = fitted.posterior.questions(np.ones(len(texts), bool), 0.5)
+    first = [text_of[fitted.sample[next(asked)].outline.digest] for _ in range(2)]
+    assert [sum(text in group for text in first) for group in groups.values()] == [1, 1]
+
+
+@pytest.mark.parametrize(("keyword", "word"), [("Chemistry", "chemicals"), ("medicine", "medical")])
+def test_a_fields_name_finds_its_adjective(keyword, word):
+    assert reading(f"All about {word}.", topic=Topic("t", (keyword,))).matches["t"].score > 0.1
+
+
+def test_a_keyword_does_not_find_a_word_that_only_begins_like_it():
+    topic = Topic("t", ("policy", "culture", "factory"))
+    assert not reading("The police, a cult and a factor.", topic=topic).matches["t"].keywords
+
+
+def test_a_small_edit_leaves_the_reading_but_an_excluded_word_or_a_new_text_does_not():
+    topic = replace(COMET, exclude=("horoscope",))
+    old = reading(prose("sky"), topic=topic)
+    assert steadied(reading(f"{prose('sky')} It rained.", topic=topic), old) == old
+    for text in (f"{prose('sky')} A horoscope.", f"{prose('film')} comet"):
+        assert steadied(reading(text, topic=topic), old) == reading(text, topic=topic)
