@@ -8,8 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 from packs import Task, parser_for
-from verdicts import Deck, after, cases_of
+from verdicts import Trial
+
+from focuscrawl.relevance.judge import Case
 
 TRANSLATIONS = json.loads((Path(__file__).parent / "topics/translations.json").read_bytes())
 
@@ -26,14 +29,18 @@ def main() -> None:
     args = parser.parse_args()
     if args.write:
         entries = [entry for file in args.topics for entry in json.loads(file.read_bytes())]
+        entries = [entry for entry in entries if entry["name"] in TRANSLATIONS]
         both = [e | {"keywords": e["keywords"] + TRANSLATIONS[e["name"]]} for e in entries]
         args.write.write_text(json.dumps(both))
     tasks = [task for file in args.topics for task in args.pack.tasks(file)]
-    cases = cases_of(args.pack, [*tasks, *map(translated, tasks)])
-    for name, group in ("one language", cases[: len(tasks)]), ("both", cases[len(tasks) :]):
-        decks = [Deck(each) for each in group]
-        f1 = mean(after([], deck.all) for deck in decks)
-        score = mean(mean(case.match.score for case in deck.on) for deck in decks)
+    tasks = [task for task in tasks if task.topic.name in TRANSLATIONS]
+    for name, group in ("one language", tasks), ("both", list(map(translated, tasks))):
+        readings, trials = args.pack.readings([task.topic for task in group], links=False), []
+        for task in group:
+            cases = [Case(it.outline, it.matches[task.topic.name]) for it in readings.values()]
+            trials.append(Trial(name, cases, [], np.array([it in task.wanted for it in readings])))
+        f1 = mean(trial.result() for trial in trials)
+        score = mean(np.array([c.match.score for c in it.cases])[it.wanted].mean() for it in trials)
         print(f"{name:14}F1 {f1:.3f}, keyword score on topic {score:.3f}")
 
 

@@ -1,4 +1,4 @@
-"""Rebuild focuscrawl/topics/background.txt.gz. Needs `pip install symspellpy`."""
+"""Rebuild topics/background.txt.gz and semantic/words.txt.gz. Needs `pip install symspellpy`."""
 
 import gzip
 import math
@@ -11,12 +11,14 @@ import Stemmer
 
 from focuscrawl.topics.background import RAREST
 from focuscrawl.topics.folding import HAN_RUN, simplify
+from focuscrawl.topics.stopwords import STOP_WORDS
 
-TARGET = Path(__file__).parent.parent / "focuscrawl" / "topics" / "background.txt.gz"
+PACKAGE = Path(__file__).parent.parent / "focuscrawl"
+TARGET, WORDS = PACKAGE / "topics/background.txt.gz", PACKAGE / "semantic/words.txt.gz"
+ENGLISH = ("symspellpy", "frequency_dictionary_en_82_765.txt")
 # A list of word counts has no documents, so imagine ones of this many independent words.
 DOCUMENT_WORDS = 500
 CREDIT = """\
-# Each line is an inverse document frequency, then its terms. Made by benchmarks/make_background.py.
 # Chinese: derived from dict.txt of jieba, copyright Sun Junyi, MIT licence.
 # English: derived from frequency_dictionary_en_82_765.txt of SymSpell, copyright Wolf Garbe and
 # mmb L, MIT licence. Its counts are from Google Books Ngram (CC BY 3.0), and its words from SCOWL,
@@ -33,9 +35,22 @@ def read_idf(package: str, name: str, term_of: Callable[[str], str]) -> dict[str
     return {term: -math.log(-math.expm1(-count * scale)) for term, count in counts.items()}
 
 
+def spellings(stem: Callable[[str], str]) -> list[str]:
+    """Return the commonest word for each English stem. The dictionary is sorted by count."""
+    lines = files(ENGLISH[0]).joinpath(ENGLISH[1]).read_text(encoding="utf-8-sig").splitlines()
+    words = [word for word, _ in map(str.split, reversed(lines)) if word.isalpha()]
+    return sorted({stem(word): word for word in words if word not in STOP_WORDS}.values())
+
+
+def write(file: Path, purpose: str, text: str) -> None:
+    heading = f"# {purpose} Made by benchmarks/make_background.py.\n{CREDIT}"
+    file.write_bytes(gzip.compress((heading + text).encode(), mtime=0))
+    print(f"{file.name}: {len(text.split())} words in {file.stat().st_size} bytes")
+
+
 def main() -> None:
     stem = Stemmer.Stemmer("english").stemWord
-    english = read_idf("symspellpy", "frequency_dictionary_en_82_765.txt", stem)
+    english = read_idf(*ENGLISH, stem)
     chinese = read_idf("jieba", "dict.txt", simplify)
     tiers = defaultdict(list)
     for term, idf in [*english.items(), *chinese.items()]:
@@ -43,8 +58,8 @@ def main() -> None:
         if usable and (weight := max(0.1, round(idf, 1))) < RAREST:
             tiers[weight].append(term)
     lines = (f"{weight} {' '.join(sorted(terms))}\n" for weight, terms in sorted(tiers.items()))
-    TARGET.write_bytes(gzip.compress((CREDIT + "".join(lines)).encode(), mtime=0))
-    print(f"{sum(map(len, tiers.values()))} terms in {TARGET.stat().st_size} bytes")
+    write(TARGET, "Each line is an inverse document frequency, then its terms.", "".join(lines))
+    write(WORDS, "A word for each English stem.", "\n".join(spellings(stem)) + "\n")
 
 
 if __name__ == "__main__":

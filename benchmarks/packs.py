@@ -56,7 +56,7 @@ class Pack:
         text = self._cached("labels", lambda: self._files("labels.tsv")[""].decode())
         return [line.split("\t") for line in text.splitlines()]
 
-    def tasks(self, file: Path) -> list[Task]:
+    def tasks(self, file: Path, most_keywords: int | None = None) -> list[Task]:
         tasks = []
         for entry in json.loads(file.read_text(encoding="utf-8")):
             under = tuple(f"{label}." for label in entry["labels"])
@@ -65,7 +65,8 @@ class Pack:
                 for name, labels, *_ in self.rows
                 if any(f"{label}.".startswith(under) for label in labels.split("|"))
             )
-            topic = Topic(entry["name"], tuple(entry["keywords"]), (url_of(entry["seed"]),))
+            keywords = tuple(entry["keywords"][:most_keywords])
+            topic = Topic(entry["name"], keywords, (url_of(entry["seed"]),))
             tasks.append(Task(topic, wanted))
         return tasks
 

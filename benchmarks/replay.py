@@ -18,10 +18,12 @@ from packs import Pack, Task, parser_for, url_of
 from plot import harvest_plot
 from sparse_web import BUDGET, SparseWeb
 
-from focuscrawl.learn import link_model, page_model
+from focuscrawl.learn import link_model
 from focuscrawl.learn.features import DOUBT, FEATURES
 from focuscrawl.links import strategy
+from focuscrawl.semantic.models import model_name
 from focuscrawl.topics.reading import Reader
+from focuscrawl.topics.relevance import outlinks, slots_of
 
 Course = tuple[Web, Task, int]  # with its page budget
 
@@ -32,14 +34,10 @@ GROUPS = {
     "words": ("anchor_lift", "best_word", "nearby_words", "word_yield", "ending_yield"),
     "siblings": ("neighbours", "parent_yield", "block_yield"),
     "places": ("host_yield", "folder_yield"),
-    "tunnel": ("tunnel",),
     "menu": ("menu",),
 }
 SETTINGS = {
     "training": [(link_model, "DOUBT", 0 * DOUBT)],
-    "widening": [(page_model, "WORD_SAY", 0), (page_model, "LINK_SAY", 0)],
-    "hubs": [(link_model, "HUB_CREDIT", 0)],
-    "exploration": [(link_model, "EXPLORATION", 0)],
     "noise": [(link_model, "NOISE_COST", 0), (strategy, "NOISE_COST", 0)],
 }
 
@@ -58,7 +56,10 @@ def pack_courses(pack: Pack, tasks: Sequence[Task], hosts: int, paths: bool) -> 
     def web(url: str):
         page = pack.pages[sources[url]]
         links = tuple(link._replace(url=moved[link.url]) for link in page.links)
-        return replace(page, url=url, links=links), readings[sources[url]]
+        reading, slots = readings[sources[url]], slots_of([link.url for link in links])
+        outline = reading.outline._replace(links=outlinks(slots))
+        reading = replace(reading, outline=outline, links=replace(reading.links, urls=slots))
+        return replace(page, url=url, links=links), reading
 
     for task in tasks:
         topic = replace(task.topic, seeds=tuple(moved[url] for url in task.topic.seeds))
@@ -76,10 +77,10 @@ def sparse_courses(pack: Pack, tasks: Sequence[Task]) -> Iterator[Course]:
         yield web, site.task, BUDGET
 
 
-def hits(course: Course, name: str, pace: Pace, order: int) -> list[bool]:
+def hits(course: Course, pace: Pace, order: int, **options: object) -> list[bool]:
     """Whether each fetch of the budget was on topic."""
     web, task, budget = course
-    fetched = Crawl(web, task.topic, name, pace).run(budget, order)
+    fetched = Crawl(web, task.topic, pace, **options).run(budget, order)
     return [url in task.wanted for url in fetched] + [False] * (budget - len(fetched))
 
 
@@ -101,13 +102,15 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--web", choices=["pack", "paths", "sparse"], default="pack")
     parser.add_argument("--strategy", nargs="+", default=["learned"])
+    parser.add_argument("--keywords", type=int, help="use only the first N")
+    parser.add_argument("--semantic", metavar="MODEL", type=model_name)
     parser.add_argument("--hosts", type=int, default=1)
     parser.add_argument("--delay", type=float, default=0, help="one download at a time per host")
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--without", nargs="+", default=[], choices=[*GROUPS, *SETTINGS])
     parser.add_argument("--plot", type=Path, help="an SVG file to write")
     args = parser.parse_args()
-    groups = {file: args.pack.tasks(file) for file in args.topics}
+    groups = {file: args.pack.tasks(file, args.keywords) for file in args.topics}
     tasks = [task for group in groups.values() for task in group]
     if args.web == "sparse":
         courses = list(sparse_courses(args.pack, tasks))
@@ -120,7 +123,10 @@ def main() -> None:
         name, start = f"{order} without {part}" if part else order, time.process_time()
         with left_out(part):
             runs = {
-                course[1].topic.name: [hits(course, order, pace, n) for n in range(args.runs)]
+                course[1].topic.name: [
+                    hits(course, pace, n, strategy=order, semantic=args.semantic)
+                    for n in range(args.runs)
+                ]
                 for course in courses
             }
         for file, group in groups.items():
