@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -63,6 +64,8 @@ class Crawl:
 
     def _visit(self, ledger: Ledger, lease: Lease) -> None:
         plan, (page, reading) = ledger.plan, self._web(lease.url)
+        own = {topic.name: reading.matches[topic.name] for topic in plan.topics}
+        reading = replace(reading, matches=own)  # or the writer would read the page again
         verdicts = first_verdicts(plan.topics, plan.models, reading)
         ranked = rank_links(page, reading.links, {name: it.score for name, it in verdicts.items()})
         record = PageRecord(page, datetime.now(UTC), reading, verdicts)

@@ -29,7 +29,7 @@ from focuscrawl.topics.relevance import Reading
 
 logger = logging.getLogger(__name__)
 
-_RESCORED_PER_SLICE = 500
+_RESCORED_PER_SLICE = 200
 
 
 class Collection:
@@ -72,7 +72,8 @@ class Collection:
         evidence = self._ranker.take_evidence(key) if self._ranker else b""
         anchor = before or self._reading_at(moved_from(self._db, key))
         reading = steadied(self._reading_of(record), anchor) if self.topics else None
-        verdicts = self.judging.verdicts(page.url, reading) if reading else {}
+        first = record.verdicts if reading is record.reading else None
+        verdicts = self.judging.verdicts(page.url, reading, first) if reading else {}
         record = self._within_budget(replace(record, reading=reading, verdicts=verdicts), earlier)
         place = record.place
         if place is None and record.capture and record.belongs_in(self.options.archive):

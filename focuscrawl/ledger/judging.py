@@ -1,7 +1,7 @@
 """Keeps the judges fitted to the stored pages, and the stored verdicts in step with the judges.
 
-1. A judge is fitted again whenever the pages have grown by a tenth, and judges the new ones.
-2. A pass judges all stored pages again: when they have grown by half, after a label or an edit,
+1. A judge is fitted again whenever the pages have grown by a fifth, and judges the new ones.
+2. A pass judges all stored pages again: when they have doubled, after a label or an edit,
    and at the end of a run. Both grow geometrically, so the cost per page stays flat.
 3. A pass runs a slice at a time beside the crawl. The folder notes the fingerprint of the sample
    that all of a topic's verdicts came from, so a pass with nothing new is skipped, and one that
@@ -25,7 +25,7 @@ from focuscrawl.store.warc import Archive
 from focuscrawl.topics.model import Topic, Verdict
 from focuscrawl.topics.relevance import Reading
 
-_REFIT_AT, _PASS_AT = 0.1, 0.5  # changed pages, as a share of all
+_REFIT_AT, _PASS_AT = 0.2, 1.0  # changed pages, as a share of all
 _READ_AT_ONCE, _JUDGED_AT_ONCE = 50, 200
 
 Verdicts = dict[str, Verdict]
@@ -60,9 +60,18 @@ class Judging:
     def is_busy(self) -> bool:
         return self._steps is not None
 
-    def verdicts(self, url: str, reading: Reading) -> Verdicts:
-        """Judge one page now."""
+    def verdicts(self, url: str, reading: Reading, first: Verdicts | None = None) -> Verdicts:
+        """Judge one page now. A worker's `first` verdicts stand if a pass is owed anyway."""
         self.fit_missing()
+        if first and not self.is_busy and not any(read_meta(self._db, "judged", {}).values()):
+            key, labels = url_key(url), self._sampler.labels
+            least = {
+                name: it.least_score for name, it in self._topics.items() if key not in labels[name]
+            }
+            if len(least) == len(self._topics) and least == {
+                name: it.threshold for name, it in first.items()
+            }:
+                return first
         return self._verdicts([(url, reading)], list(self._topics.values()))[0]
 
     def _verdicts(

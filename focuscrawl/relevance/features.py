@@ -1,10 +1,11 @@
 """Pages as sparse vectors over the terms, or the outlinks, that a sample of the crawl holds."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from focuscrawl.topics.relevance import SLOTS, Outline
 
@@ -12,7 +13,7 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
 _RARITY_POWER = 0.6
-_MANY = 20_000  # look-ups; for more, filling a table beats searching
+_MANY = 5000  # look-ups; for more, filling a table beats searching
 
 
 class Smoothing(NamedTuple):
@@ -61,9 +62,9 @@ def columns_of(slots: Ints, wanted: Ints) -> Ints:
     Slot 0 stands for nothing, so its place serves for any that is missing.
     """
     if wanted.size > _MANY:
-        table = np.zeros(SLOTS, np.intp)
+        table = np.zeros(SLOTS, "i4")
         table[slots] = np.arange(len(slots))
-        return table[wanted]
+        return table[wanted].astype(np.intp)
     places = slots.searchsorted(wanted, "right") - 1
     found: Ints = places * (slots[places] == wanted)
     return found
@@ -77,7 +78,7 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def of(cls, sample: Entries) -> Self:
-        slots, counts = np.unique(sample.slot, return_counts=True)
+        slots, counts = np.unique(sample.slot.astype("i4"), return_counts=True)
         return cls(np.append(0, slots), np.append(0, counts).astype("f4"))
 
 
@@ -99,20 +100,25 @@ class Matrix:
         entries: Entries,
         vocabulary: Vocabulary,
         sample_size: int,
-        in_sample: ArrayLike,
+        in_sample: NDArray[np.bool_],
         smoothing: Smoothing,
     ) -> None:
         self.pages, self.width = entries.pages, len(vocabulary.slots)
         self.row, self.column = entries.row, columns_of(vocabulary.slots, entries.slot)
-        own = np.asarray(in_sample, "f4")[self.row]
-        others = np.maximum(vocabulary.counts[self.column] - own, 0)
+        others = vocabulary.counts[self.column]
+        if in_sample.any():
+            others = np.maximum(others - in_sample[self.row], 0)
         weights = entries.weight * rarity(others, sample_size)
-        self.unit = weights / np.sqrt(self._by_page(weights**2) + 1e-9)[self.row]
-        weights *= others > 0
+        self._weights, weights = weights, weights * (others > 0)
         known = self._by_page(weights) + smoothing.weight
         self.coverage = 1 - smoothing.weight / known  # for each page, 0..1
         self.votes = weights / (others + smoothing.pages) / known[self.row]
         self._own_votes = self._by_page(self.votes)
+
+    @cached_property
+    def unit(self) -> Floats:
+        """The entries of the pages' unit vectors, which only examples, labels and meanings need."""
+        return self._weights / np.sqrt(self._by_page(self._weights**2) + 1e-9)[self.row]
 
     def _by_page(self, values: Floats) -> Floats:
         return sums(self.row, values, self.pages)

@@ -118,7 +118,7 @@ class Judge:
         digests = np.array([outline.digest for outline in outlines], "i8")
         size = len(self.digests)
         at = self.digests.searchsorted(digests)
-        in_sample = np.append(self.digests, -1)[at] == digests
+        in_sample = self.digests.searchsorted(digests, "right") > at
         terms = Vocabulary(self.term_slots, self.term_counts)
         links = Vocabulary(self.link_slots, self.link_counts)
         pages = Pages(

@@ -70,7 +70,7 @@ def end_of(db: sqlite3.Connection, url: str) -> str:
 def moved_from(db: sqlite3.Connection, key: bytes) -> str | None:
     """Return the first of the redirects by which a URL was reached, if it was reached by any."""
     query, first = "SELECT url, parent FROM redirects WHERE key = ?", None
-    parent = step.parent if (step := step_to(db, key)) else None
+    (parent,) = db.execute("SELECT max(parent) FROM urls WHERE key = ?", (key,)).fetchone()
     for _ in range(MAX_REDIRECTS):
         if (row := db.execute(query, (parent,)).fetchone()) is None:
             break

@@ -4,7 +4,6 @@ The order that survives a crash: append, `sync`, then commit the transaction tha
 file's length into. After a crash, opening the archive cuts each file back to its committed length.
 """
 
-import gzip
 import io
 import os
 import re
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from isal import igzip  # several times faster than zlib
 
 from focuscrawl import __version__
 from focuscrawl.disk import sync_directory
@@ -28,7 +28,7 @@ FILE_SIZE = 10**9  # the size at which a new file is begun, as the standard sugg
 RENDERED = "X-Focuscrawl-Rendered"
 _NAME = re.compile(r"pages-(\d+)\.warc\.gz")
 _STALE_HEADERS = (b"content-length", b"transfer-encoding")
-_GZIP_LEVEL = 3
+_GZIP_LEVEL = 2
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -182,4 +182,4 @@ def _record(kind: WarcRecordType, headers: dict[str, str], block: bytes) -> byte
     record.set_bytes_content(block)
     plain = io.BytesIO()
     record.write(plain, checksum_data=True)
-    return gzip.compress(plain.getbuffer(), _GZIP_LEVEL, mtime=0)
+    return igzip.compress(plain.getbuffer(), _GZIP_LEVEL, mtime=0)

@@ -1,8 +1,8 @@
 """Measure a page against every topic. This is the heavy step, meant for an analyser process."""
 
 from array import array
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from hashlib import blake2b
 from itertools import compress
 
@@ -27,10 +27,11 @@ TITLE_REPEATS = 4
 PAGE_PADDING = 40.0
 LINK_PADDING = 10.0
 ADDRESS_SHARE = 0.7  # what keywords in a URL count for, beside an anchor that has words
-OUTLINE_TERMS, OUTLINE_WORDS = 200, 50
+OUTLINE_TERMS, OUTLINE_WORDS = 200, 30
 # Enough to know a page's subject; it bounds the time that one huge page can take.
 LONGEST_TEXT = 100_000
 _OUTLINE_SCALE = 3  # of a TF-IDF weight, which is then stored in a byte
+_HEAVIEST = 255 / _OUTLINE_SCALE
 
 
 class Reader:
@@ -54,7 +55,7 @@ class Reader:
         slots = slots_of([link.url for link in page.links])
         return Reading(
             {name: query.match(*facts) for name, query in self._queries.items()},
-            _outline(page, vector, counts.spellings, slots),
+            _outline(page, vector, partial(self._tokenizer.spellings, counts=counts), slots),
             self._read_links(page, vector, slots) if links else None,
         )
 
@@ -116,14 +117,19 @@ def _heaviest(vector: Vector) -> list[tuple[float, str]]:
     return sorted(pairs, reverse=True)[:OUTLINE_TERMS]
 
 
-def _outline(page: Page, vector: Vector, spellings: dict[str, str], links: "array[int]") -> Outline:
+def _outline(
+    page: Page,
+    vector: Vector,
+    spell: Callable[[Sequence[str]], tuple[str, ...]],
+    links: "array[int]",
+) -> Outline:
     heaviest = _heaviest(vector)
     weights, terms = zip(*heaviest, strict=True) if heaviest else ((), ())
     content = f"{page.title}\n{page.text[:LONGEST_TEXT]}".encode(errors="replace")
     return Outline(
         digest=int.from_bytes(blake2b(content, digest_size=7).digest()),
         terms=slots_of(terms),
-        weights=bytes([min(int(_OUTLINE_SCALE * weight), 255) for weight in weights]),
-        words=tuple(spellings.get(term, term) for term in terms[:OUTLINE_WORDS]),
+        weights=bytes([int(_OUTLINE_SCALE * it) if it < _HEAVIEST else 255 for it in weights]),
+        words=spell(terms[:OUTLINE_WORDS]),
         links=outlinks(links),
     )

@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import repeat
 from operator import mul
 from typing import NamedTuple, Self
@@ -16,7 +15,6 @@ from focuscrawl.topics.terms import TermCounts
 # Terms seen once grow with a page's length while keywords grow faster, so a full logarithm
 # would mark long pages down; raw counts would let one repeated word decide.
 TF_POWER = 0.75
-_tf = lru_cache(maxsize=4096)(lambda count: float(count**TF_POWER))
 
 
 class Vector:
@@ -26,7 +24,9 @@ class Vector:
         """`padding` is length added for unseen text, so that one word is not a perfect match."""
         self.counts, self.user_counts = counts.terms, counts.user_terms
         self.idfs = list(_idfs(self.counts))
-        self.weights = list(map(mul, map(_tf, self.counts.values()), self.idfs))
+        self.weights = list(
+            map(mul, map(math.pow, self.counts.values(), repeat(TF_POWER)), self.idfs)
+        )
         self.length = math.hypot(padding, *self.weights)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple, TypeVar
 
 import Stemmer
@@ -18,12 +19,15 @@ _WORD = re.compile(rf"[^\W_{HAN}]+(?:\+\+|#(?!\w))?")  # C++ and C# are not C
 _BLANK_PUNCTUATION = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else ord(" ") for byte in range(256)
 )
+_LOW_BYTES = bytes(range(0xE3))
 _HAN_SPLIT = re.compile(f"([{HAN}]+)")
 # Punctuation is a piece, so that a phrase does not match across the end of a clause.
 _PIECE = re.compile(rf"{_WORD.pattern}|[{HAN}]+|[.,;:!?。、\n]")
 _EDGES = ".,;:!?。、\n\t "
 _LONGEST_WORD = 40  # anything longer is a hash or encoded data
-_MEMO_SIZE = 50_000
+_MEMO_SIZE = 150_000
+_NO_TERMS = STOP_WORDS | {" "}
+_UNUSUAL = "\0"
 
 T = TypeVar("T")
 
@@ -48,12 +52,12 @@ class TermCounts(NamedTuple):
 
     terms: dict[str, int]  # the same, whatever user words the tokenizer has
     user_terms: dict[str, int]  # by `Tokenizer.term_for`
-    spellings: dict[str, str]  # for each stem, the first word that gave it
+    chunks: list[str]  # what is not Chinese, cut at ASCII punctuation; for `Tokenizer.spellings`
 
     def add(self, other: "TermCounts", times: int) -> None:
         for ours, theirs in (self.terms, other.terms), (self.user_terms, other.user_terms):
             ours.update({term: ours.get(term, 0) + times * count for term, count in theirs.items()})
-        self.spellings.update(other.spellings)
+        self.chunks.extend(other.chunks)
 
 
 class _Phrase(NamedTuple):
@@ -75,7 +79,8 @@ class Tokenizer:
     def __init__(self, user_words: Iterable[str] = (), segmenter: str = "rjieba") -> None:
         self._segmenter = segmenter
         self._stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
-        self._chunk_words = _Memo(self._words_of_chunk)
+        self._chunk_term = _Memo(self._term_of_chunk)
+        self._chunks_of: dict[str, tuple[str, ...]] = {}  # by stem
         self._inside = _Memo(lambda word: [term for term in self._han_words if term in word])
         self._user_words = dict.fromkeys(fold_case(word).strip(_EDGES) for word in user_words)
         self._user_terms: set[str] = set()
@@ -93,17 +98,18 @@ class Tokenizer:
 
     def count(self, text: str) -> TermCounts:
         text = fold_case(text)
-        parts = [text] if text.isascii() else _HAN_SPLIT.split(text)
+        parts = _HAN_SPLIT.split(text) if _may_hold_han(text) else [text]
         counts = self._count_words(" ".join(parts[::2]))
         terms, user_terms, _ = counts
         traditional = False
         if han := " ".join(parts[1::2]):
             simple = simplify(han)
-            for word, times in Counter(self._cut(simple, True)).items():
-                if word not in STOP_WORDS and word != " ":
-                    terms[word] = times
-                for term in self._inside[word]:
-                    user_terms[term] = user_terms.get(term, 0) + times
+            words = self._cut(simple, True)
+            terms.update(Counter(filterfalse(_NO_TERMS.__contains__, words)))
+            if self._han_words:
+                user_terms.update(
+                    Counter(chain.from_iterable(map(self._inside.__getitem__, words)))
+                )
             if traditional := simple != han:
                 parts[1::2] = simple.split(" ")
                 text = "".join(parts)
@@ -115,18 +121,28 @@ class Tokenizer:
 
     def _count_words(self, text: str) -> TermCounts:
         chunks = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode().split()
-        terms, user_terms, spellings = counts = TermCounts({}, {}, {})
-        for chunk, times in Counter(chunks).items():
-            for stem, word, is_term in self._chunk_words[chunk]:
-                if stem in terms and is_term:
-                    terms[stem] += times
-                elif is_term:
-                    terms[stem], spellings[stem] = times, word
-                else:
-                    user_terms[stem] = user_terms.get(stem, 0) + times
+        terms = dict(Counter(filter(None, map(self._chunk_term.__getitem__, chunks))))
+        user_terms: dict[str, int] = {}
+        for unusual in [term for term in terms if term[0] == _UNUSUAL]:
+            times = terms.pop(unusual)
+            for word in unusual[1:].split():
+                table, stem = terms if _is_term(word) else user_terms, self._stem(word)
+                table[stem] = table.get(stem, 0) + times
         for stem in terms.keys() & self._stems:
             user_terms[stem] = user_terms.get(stem, 0) + terms[stem]
-        return counts
+        return TermCounts(terms, user_terms, chunks)
+
+    def spellings(self, terms: Iterable[str], counts: TermCounts) -> tuple[str, ...]:
+        """Return for each term the shortest word of the counted text that gave it."""
+        chunks, spelt = set(counts.chunks), []
+        for term in terms:
+            found = () if term in chunks else chunks.intersection(self._chunks_of.get(term, ()))
+            words = (it for chunk in found for it in _WORD.findall(chunk) if self._stem(it) == term)
+            spelt.append(min(sorted(words), key=len, default=term))
+        if len(self._chunks_of) > _MEMO_SIZE:
+            self._chunks_of.clear()
+            self._chunk_term.clear()
+        return tuple(spelt)
 
     def terms(self, text: str) -> list[str]:
         """Every term of the text, repeats and user terms included. Their order means nothing."""
@@ -169,14 +185,19 @@ class Tokenizer:
         else:
             self._stems.add(term)
 
-    def _words_of_chunk(self, chunk: str) -> list[tuple[str, str, bool]]:
-        """Return each word's stem, the word, and False if it counts only as a user word."""
-        words = ((word, _is_term(word)) for word in _WORD.findall(chunk))
-        return [
-            (self._stem(word), word, is_term)
-            for word, is_term in words
-            if is_term or word in self._user_words
-        ]
+    def _term_of_chunk(self, chunk: str) -> str:
+        """Nearly every chunk has one term or none, and so can be counted with no Python code.
+
+        Any other gives its words, after the mark `_UNUSUAL`.
+        """
+        found = [chunk] if chunk.isascii() and chunk.isalpha() else _WORD.findall(chunk)
+        words = [word for word in found if _is_term(word) or word in self._user_words]
+        for stem in map(self._stem, words if len(chunk) <= _LONGEST_WORD else ()):
+            if stem != chunk and chunk not in (known := self._chunks_of.get(stem, ())):
+                self._chunks_of[stem] = (*known, chunk)
+        if len(words) == 1 and _is_term(words[0]):
+            return self._stem(words[0])
+        return _UNUSUAL + " ".join(words) if words else ""
 
     def _count(self, phrase: _Phrase, text: str) -> int:
         if phrase.outline == phrase.clue:
@@ -195,6 +216,11 @@ class Tokenizer:
             else f" {self._stem(piece)} "
             for piece in pieces
         )
+
+
+def _may_hold_han(text: str) -> bool:
+    """Many times quicker than a search: in UTF-8, a Chinese character begins with 0xE3 or more."""
+    return not text.isascii() and bool(text.encode(errors="replace").translate(None, _LOW_BYTES))
 
 
 def _is_term(word: str) -> bool:

@@ -130,4 +130,4 @@ def test_the_pages_judged_for_each_one_fetched_do_not_grow_with_the_folder(crawl
     monkeypatch.setattr(Judge, "verdicts", lambda *it: judged.append(len(it[2])) or verdicts(*it))
     crawl.routes = magazine(sky=200, bread=200)
     crawl.open(keywords=SKY).run()
-    assert 3 * 400 < sum(judged) < 7 * 400
+    assert 2 * 400 < sum(judged) < 6 * 400
