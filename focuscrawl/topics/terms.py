@@ -52,12 +52,14 @@ class TermCounts(NamedTuple):
 
     terms: dict[str, int]  # the same, whatever user words the tokenizer has
     user_terms: dict[str, int]  # by `Tokenizer.term_for`
-    chunks: list[str]  # what is not Chinese, cut at ASCII punctuation; for `Tokenizer.spellings`
+    chunks: dict[
+        str, int
+    ]  # what is not Chinese, cut at ASCII punctuation; for `Tokenizer.spellings`
 
     def add(self, other: "TermCounts", times: int) -> None:
         for ours, theirs in (self.terms, other.terms), (self.user_terms, other.user_terms):
             ours.update({term: ours.get(term, 0) + times * count for term, count in theirs.items()})
-        self.chunks.extend(other.chunks)
+        self.chunks.update(other.chunks)
 
 
 class _Phrase(NamedTuple):
@@ -120,8 +122,14 @@ class Tokenizer:
         return counts
 
     def _count_words(self, text: str) -> TermCounts:
-        chunks = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode().split()
-        terms = dict(Counter(filter(None, map(self._chunk_term.__getitem__, chunks))))
+        blanked = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode()
+        chunks = Counter(blanked.split())
+        terms: dict[str, int] = {}
+        for term, times in zip(
+            map(self._chunk_term.__getitem__, chunks), chunks.values(), strict=True
+        ):
+            if term:
+                terms[term] = terms.get(term, 0) + times
         user_terms: dict[str, int] = {}
         for unusual in [term for term in terms if term[0] == _UNUSUAL]:
             times = terms.pop(unusual)
@@ -134,9 +142,9 @@ class Tokenizer:
 
     def spellings(self, terms: Iterable[str], counts: TermCounts) -> tuple[str, ...]:
         """Return for each term the shortest word of the counted text that gave it."""
-        chunks, spelt = set(counts.chunks), []
+        chunks, spelt = counts.chunks.keys(), []
         for term in terms:
-            found = () if term in chunks else chunks.intersection(self._chunks_of.get(term, ()))
+            found = () if term in chunks else chunks & self._chunks_of.get(term, ())
             words = (it for chunk in found for it in _WORD.findall(chunk) if self._stem(it) == term)
             spelt.append(min(sorted(words), key=len, default=term))
         if len(self._chunks_of) > _MEMO_SIZE:
@@ -186,7 +194,7 @@ class Tokenizer:
             self._stems.add(term)
 
     def _term_of_chunk(self, chunk: str) -> str:
-        """Nearly every chunk has one term or none, and so can be counted with no Python code.
+        """Nearly every chunk has one term or none, which makes the counting quick.
 
         Any other gives its words, after the mark `_UNUSUAL`.
         """
