@@ -1,5 +1,6 @@
 """Reads a file of labels, typed or from a spreadsheet: a URL and yes, no or clear on each line."""
 
+import json
 import re
 from pathlib import Path
 
@@ -23,12 +24,13 @@ _ANSWER_HEADING = re.compile(
 
 def read_answers(path: Path) -> dict[str, bool | None]:
     """Return the answer for each URL; None takes a label back. A blank answer is passed over."""
-    lines = read_text(path).split("\n")
+    lines = list(map(_from_json, read_text(path).split("\n")))
     delimiter = delimiter_of(
         lines, lambda cells: _column(cells, _URL_HEADING) is not None, _is_answer
     )
     rows = rows_of(path, lines, delimiter)
-    start = next((at for at, row in enumerate(rows[:HEAD]) if _is_data(row)), 0)
+    is_bare = len(rows) == 1 and _column(rows[0].cells, _URL_HEADING) is not None
+    start = next((at for at, row in enumerate(rows[:HEAD]) if _is_data(row)), int(is_bare))
     header = next(
         (row.cells for row in rows[:start] if _column(row.cells, _URL_HEADING) is not None), []
     )
@@ -50,6 +52,15 @@ def read_answers(path: Path) -> dict[str, bool | None]:
     return answers
 
 
+def _from_json(line: str) -> str:
+    """A line of `review --json` may come back with an `answer` added."""
+    try:
+        fields = json.loads(line)
+        return f"{fields['url']} {'' if fields.get('answer') is None else fields['answer']}".strip()
+    except (ValueError, TypeError, KeyError):
+        return line
+
+
 def _is_answer(cell: str) -> bool:
     return cell.casefold() in ANSWERS
 
@@ -63,13 +74,14 @@ def _column(cells: list[str], heading: re.Pattern[str]) -> int | None:
 
 
 def _url_and_answer(row: Row, column: int | None) -> tuple[str, str]:
-    if column is None and (plain := _PLAIN_LINE.fullmatch(row.text)):  # a URL may hold commas
-        return plain[1], plain[2]
+    if column is None and (plain := _PLAIN_LINE.fullmatch(row.text)) and _is_answer(plain[2]):
+        return plain[1], plain[2]  # the URL may hold commas
     cells = [cell for cell in row.cells if cell]
     url = next(filter(_URL.match, cells), cells[0])
     if column is not None:
         return url, "".join(row.cells[column : column + 1])
     others = [cell for cell in cells if cell != url]
     if others:
-        return url, others[-1]
+        has_note = _is_answer(others[0]) and not _is_answer(others[-1])
+        return url, others[0] if has_note else others[-1]
     return url, "" if _URL.match(url) and " " not in url else url

@@ -28,10 +28,14 @@ _LINE_START = re.compile(rf"^\s*(?:[-*•]\s|{_NAME}\s*[:：])", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\s*(\d+)(?:[.)](?!\d)|[、）])")
 _QUOTES = "\"'`“”‘’„«»＂＇[]「」『』《》【】 "
 _STOPS = ".。．!！?？…:："  # only at the end, since .NET begins with one
+_HAN = "\u3400-\u9fff"
 _BREAK = re.compile(
-    r"""[\t|。]
-    | (?<=[\u3400-\u9fff]) [ ]+ (?=[\u3400-\u9fff])  # Chinese has no phrases with spaces
-    | (?<=["”’'」]) [ ]* (?=[“‘「]) | (?<=\S["']) [ ]+ (?=["'])  # between two quoted keywords
+    rf"""["”」』》】] [ ]* (?:[和与及或]|and|or) [ ]* ["“「『《【]
+    | [\t|。"“”„«»＂「」『』《》【】]
+    | (?<=’) [ ]* (?=‘) | (?<=\S') [ ]+ (?=')  # a single quote may be an apostrophe
+    | (?: (?<=[{_HAN}]) | (?<=[a-z]{{3}}) ) \. [ ]+  # a full stop, but not that of St. or U.S.
+    # Chinese has no phrases with spaces, though "C++ 线程" is one.
+    | (?<=[{_HAN}]) [ ]+ (?=.*[{_HAN}])
     """,
     re.VERBOSE,
 )

@@ -37,8 +37,10 @@ class Admission:
 
     def apply(self, page: Stored, verdicts: dict[str, Verdict]) -> None:
         dropped = None if page.dropped == SURPLUS else page.dropped
-        if self._most is not None and not page.kept and needs_room(verdicts, dropped):
-            dropped = SURPLUS
+        if self._most is not None and needs_room(verdicts, dropped):
+            had_no_place = page.kept and not needs_room(page.verdicts, None)  # a label kept it
+            if not page.kept or (had_no_place and pages.kept_count(self._db) > self._most):
+                dropped = SURPLUS
         self._change(page, verdicts, dropped)
 
     def waiting(self) -> list[Stored]:

@@ -110,6 +110,7 @@ class Matrix:
             others = np.maximum(others - in_sample[self.row], 0)
         weights = entries.weight * rarity(others, sample_size)
         self._weights, weights = weights, weights * (others > 0)
+        self._shares, self._padding = others / max(sample_size - 1, 1), smoothing.weight
         known = self._by_page(weights) + smoothing.weight
         self.coverage = 1 - smoothing.weight / known  # for each page, 0..1
         self.votes = weights / (others + smoothing.pages) / known[self.row]
@@ -117,8 +118,13 @@ class Matrix:
 
     @cached_property
     def unit(self) -> Floats:
-        """The entries of the pages' unit vectors, which only examples, labels and meanings need."""
-        return self._weights / np.sqrt(self._by_page(self._weights**2) + 1e-9)[self.row]
+        """The entries of the pages' unit vectors, which only examples, labels and meanings need.
+
+        What every page has makes no two alike, and nor do one or two features alone.
+        """
+        weights = self._weights * (1 - self._shares**2).clip(0)
+        lengths: Floats = np.sqrt(self._by_page(weights**2) + self._padding)
+        return weights / lengths[self.row]
 
     def _by_page(self, values: Floats) -> Floats:
         return sums(self.row, values, self.pages)
@@ -127,9 +133,13 @@ class Matrix:
         """For each feature, the sum of the values of the pages that have it."""
         return sums(self.column, values[self.row], self.width)
 
-    def vote(self, totals: Floats, own: Floats) -> Floats:
-        """For each page, the mean value of the other pages that share its features."""
-        return self._by_page(self.votes * totals[self.column]) - own * self._own_votes
+    def vote(self, totals: Floats, own: Floats, chance: float = 0.0) -> Floats:
+        """For each page, the mean value of the other pages that share its features.
+
+        It is counted from `chance`, and shrunk as far as the page's features are unknown.
+        """
+        votes = self._by_page(self.votes * totals[self.column]) - own * self._own_votes
+        return votes - chance * self.coverage
 
     def direction(self, amounts: Floats) -> Floats:
         """The sum of the pages' unit vectors, each times its amount."""

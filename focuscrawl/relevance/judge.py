@@ -139,11 +139,10 @@ class Judge:
 
     def score(self, cases: Sequence[Case], pages: Pages, own: Floats) -> Scores:
         prior = self.prior(cases, pages)
-        terms = pages.terms.vote(self.term_totals, own[:, 0]) - self.term_chance
-        links = pages.links.vote(self.link_totals, own[:, 1])
+        terms = pages.terms.vote(self.term_totals, own[:, 0], self.term_chance)
+        links = pages.links.vote(self.link_totals, own[:, 1], self.link_chance)
         # Where links tell little, on this site or on this page, the terms speak for them.
-        coverage = pages.links.coverage
-        links += (1 - self.link_trust * coverage) * terms - self.link_chance * coverage
+        links += (1 - self.link_trust * pages.links.coverage) * terms
         eked = (self.support * vote + (1 - self.support) * prior for vote in (terms, links))
         signals = np.column_stack([np.ones(len(cases)), prior, *eked])
         keywords = np.array([case.match.score for case in cases])

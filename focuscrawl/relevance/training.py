@@ -33,7 +33,7 @@ _BASE_RATE = 0.07  # the most that is taken for chance, also in a crawl that is 
 _CHANCE = 0.03  # the quantile of the votes that counts as none
 _VOTERS = 16  # pages on topic, for the votes to have their full say
 _SHARPENING = 0.4
-_LEAST_TYPICAL = 0.015  # a view that explains little is not stretched to look sure
+_LEAST_LEADS = (0.015, 0.025)  # of terms and links: a view that explains less is not trusted
 # Keyword scores that show a topic absent, and present: of the best two pages, or the best tenth.
 _BEST_TWO, _BEST_TENTH = (0.44, 0.6), (0.2, 0.35)
 _BEST_MEANT = (0.25, 0.4)  # the same, for the likeness to the words that are near the keywords
@@ -161,7 +161,7 @@ def _with_votes(judge: Judge, pages: Pages, prior: Floats, labels: Floats) -> Ju
 
     first = targets = targets_of(prior, _FIRST_TARGETS)
     for _ in range(_ROUNDS):
-        terms, links = (_tally(view, targets) for view in pages)
+        terms, links = map(_tally, pages, (targets, targets), _LEAST_LEADS)
         targets = targets_of(
             np.column_stack([first, terms.votes, links.votes]) @ _MIX, _LATER_TARGETS
         )
@@ -186,23 +186,20 @@ class _Tally(NamedTuple):
     trust: float  # 0..1: how far the view tells pages on topic from the rest
 
 
-def _tally(view: Matrix, targets: Floats) -> _Tally:
+def _tally(view: Matrix, targets: Floats, least: float) -> _Tally:
     values = targets - min(targets.sum() / max(len(targets), 1), _BASE_RATE)
     # One step towards ridge regression: features that near misses have too lose some weight.
     values -= _SHARPENING * view.vote(view.totals(values), values)
     totals = view.totals(values)
     votes = view.vote(totals, values)
-    chance = max(float(np.quantile(votes, _CHANCE)), 0) if len(votes) else 0.0
-    lead = float((votes * targets**2).sum() / ((targets**2).sum() + 1e-6)) - chance
-    typical = max(lead, _LEAST_TYPICAL)
-    scale = 1 / typical
-    return _Tally(
-        values * scale,
-        totals * scale,
-        (votes - chance) * scale,
-        chance * scale,
-        max(lead, 0) * scale,
-    )
+    is_known = view.coverage > 0
+    means = votes[is_known] / view.coverage[is_known]
+    chance = max(float(np.quantile(means, _CHANCE)), 0) if len(means) else 0.0
+    votes -= chance * view.coverage
+    lead = max(float((votes * targets**2).sum() / ((targets**2).sum() + 1e-6)), 0)
+    trust = min(lead / least, 1)
+    scale = trust / max(lead, least)
+    return _Tally(values * scale, totals * scale, votes * scale, chance * scale, trust)
 
 
 def _presence(sample: list[Case], is_example: Floats) -> float:

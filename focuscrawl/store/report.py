@@ -8,6 +8,7 @@ from focuscrawl.frontier.contract import State
 from focuscrawl.store.folder import Folder
 from focuscrawl.store.status import Status
 from focuscrawl.store.trail import seeds_led_away
+from focuscrawl.store.why import shown
 
 _HOSTS_SHOWN = 5
 _UNSURE_PAGES, _UNSURE_SHARE = 3, 0.1  # so many close calls, and this share of the kept pages
@@ -192,7 +193,7 @@ def _best_scores(db: sqlite3.Connection) -> list[str]:
         advice = "Try other keywords, in the language of the pages, or seeds nearer the topic."
         return ["Nothing was kept: the best score was 0, since no page holds a keyword.", advice]
     heading = f"Nothing was kept: no page reached the threshold of {best[0][1]:g}. The best scores:"
-    rows = [f"  {score:.2f}  {url[:200]}  ({reason})" for score, _, reason, url, _ in best]
+    rows = [f"  {shown(score)}  {url[:200]}  ({reason})" for score, _, reason, url, _ in best]
     return [heading, *rows, "Try a lower --threshold, more keywords, or seeds nearer the topic."]
 
 

@@ -120,7 +120,11 @@ def test_late_verdicts_keep_to_max_kept_and_take_any_room_that_comes(crawl, most
     crawl.open("limited", keywords="dough", strategy="bfs").run()
     crawl.edit(keywords="comet", max_kept=most)
     assert len(crawl.kept()) == most
-    assert crawl.why(min(everything - crawl.kept())).rule == SURPLUS
+    waiting = min(everything - crawl.kept())
+    assert crawl.why(waiting).rule == SURPLUS
+    for label, count in (True, most + 1), (None, most):
+        crawl.label(waiting, label)
+        assert len(crawl.kept()) == count
     crawl.edit(max_kept=100)
     assert crawl.kept() == everything
 

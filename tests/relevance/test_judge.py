@@ -12,6 +12,7 @@ from focuscrawl.relevance.judge import Case, Judge
 from focuscrawl.relevance.training import fit
 from focuscrawl.topics.model import Topic
 from focuscrawl.topics.reading import Reader
+from focuscrawl.topics.relevance import outlinks, slots_of
 from support.dryweb import words
 from support.subjects import prose
 
@@ -62,6 +63,15 @@ def test_an_article_plainly_about_the_keyword_outlasts_what_was_learnt_and_label
     refused = cases([f"{prose('film', n)} comet comet" for n in range(10)], label=False)
     sample = cases([*OTHERS, *(prose("sky", n) for n in range(20))])
     assert kept(fit([*sample, *refused, plain]), [plain]) == [True]
+
+
+def test_links_that_all_pages_have_change_no_verdict():
+    texts = [prose("sky", n) for n in range(3)] + [f"{words(n)} {'A day. ' * n}" for n in range(9)]
+    menu = outlinks(slots_of(["/", "/about"]))
+    sample = [it._replace(outline=it.outline._replace(links=menu)) for it in cases(texts)]
+    assert kept(fit(sample), sample) == [True] * 3 + [False] * 9
+    examples = [case._replace(label=True) for case in sample[:3]]
+    assert not any(kept(fit(sample[3:], examples), sample[3:]))
 
 
 def test_copies_of_a_page_count_once():

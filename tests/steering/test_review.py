@@ -62,6 +62,12 @@ def test_the_prompt_asks_until_it_understands_and_keeps_the_answers_on_quitting(
             "网址\t标题\t答案\nhttp://a.test/x,y\t茶\t是\nhttp://a.test/2\t是\t否\nhttp://a.test/3\t\t\n",
             "utf-16",
         ),
+        ('"http://a.test/x,y",yes,a note\nhttp://a.test/2,no,other\n', "utf-8"),
+        (
+            '{"url": "http://a.test/x,y", "answer": true}\n{"url": "http://a.test/3"}\n'
+            '{"answer": "no", "url": "http://a.test/2"}',
+            "utf-8",
+        ),
         ("http://a.test/x,y，是\nhttp://a.test/2 否\n", "gbk"),
     ],
 )
@@ -82,3 +88,8 @@ def test_a_bad_line_is_named(tmp_path, line, message):
     (tmp_path / "a.csv").write_text(f"http://a.test/1,yes\n{line}\n")
     with pytest.raises(CrawlError, match=message):
         read_answers(tmp_path / "a.csv")
+
+
+def test_a_header_alone_gives_no_answer(tmp_path):
+    (tmp_path / "a.csv").write_text("url,answer\n")
+    assert read_answers(tmp_path / "a.csv") == {}
