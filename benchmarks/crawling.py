@@ -13,6 +13,7 @@ from focuscrawl.frontier.contract import Lease, Outcome, Release, State
 from focuscrawl.frontier.sqlite import SqliteFrontier
 from focuscrawl.ledger.ledger import Ledger
 from focuscrawl.ledger.steward import Steward
+from focuscrawl.links.order import is_scored
 from focuscrawl.links.strategy import rank_links
 from focuscrawl.pages.model import Page
 from focuscrawl.relevance.training import first_verdicts
@@ -68,6 +69,7 @@ class Crawl:
         reading = replace(reading, matches=own)  # or the writer would read the page again
         verdicts = first_verdicts(plan.topics, plan.models, reading)
         ranked = rank_links(page, reading.links, {name: it.score for name, it in verdicts.items()})
+        ranked = ranked if is_scored(plan.options.order) else None
         record = PageRecord(page, datetime.now(UTC), reading, verdicts)
         links = links_of_page(lease, page, ranked, record.kept, plan)
         ledger.frontier.release(lease, Release(self._delay, 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from focuscrawl.relevance.features import Floats, Ints, columns_of
 
-_WORTH_RAMP = (0.2, 0.9)
+_WORTH_RAMP = (0.15, 0.75)
 
 
 def worth_of(scores: Floats) -> Floats:

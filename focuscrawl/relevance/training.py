@@ -32,6 +32,7 @@ _MIX = np.array([0.25, 0.5, 0.25])  # of the first target, and the votes of term
 _BASE_RATE = 0.07  # the most that is taken for chance, also in a crawl that is mostly on topic
 _CHANCE = 0.03  # the quantile of the votes that counts as none
 _VOTERS = 16  # pages on topic, for the votes to have their full say
+_AGREEMENT = (0.2, 0.45)  # correlations at which links start to be trusted, and fully are
 _SHARPENING = 0.4
 _LEAST_LEADS = (0.015, 0.025)  # of terms and links: a view that explains less is not trusted
 # Keyword scores that show a topic absent, and present: of the best two pages, or the best tenth.
@@ -161,7 +162,11 @@ def _with_votes(judge: Judge, pages: Pages, prior: Floats, labels: Floats) -> Ju
 
     first = targets = targets_of(prior, _FIRST_TARGETS)
     for _ in range(_ROUNDS):
-        terms, links = map(_tally, pages, (targets, targets), _LEAST_LEADS)
+        terms, links = (
+            _tally(pages.terms, targets, _LEAST_LEADS[0]),
+            _tally(pages.links, targets, _LEAST_LEADS[1]),
+        )
+        links = _checked(links, terms)
         targets = targets_of(
             np.column_stack([first, terms.votes, links.votes]) @ _MIX, _LATER_TARGETS
         )
@@ -200,6 +205,14 @@ def _tally(view: Matrix, targets: Floats, least: float) -> _Tally:
     trust = min(lead / least, 1)
     scale = trust / max(lead, least)
     return _Tally(values * scale, totals * scale, votes * scale, chance * scale, trust)
+
+
+def _checked(links: _Tally, terms: _Tally) -> _Tally:
+    """Trust links as far as they agree with the terms. A blog's may only tell a post's month."""
+    own, other = (it.votes - it.votes.sum() / max(len(it.votes), 1) for it in (links, terms))
+    correlation = (own * other).sum() / np.sqrt((own**2).sum() * (other**2).sum() + 1e-9)
+    share = float(np.interp(correlation, _AGREEMENT, (0, 1)))
+    return _Tally._make(part * share for part in links)  # type: ignore[operator]
 
 
 def _presence(sample: list[Case], is_example: Floats) -> float:

@@ -74,6 +74,19 @@ def test_links_that_all_pages_have_change_no_verdict():
     assert not any(kept(fit(sample[3:], examples), sample[3:]))
 
 
+def test_links_that_only_tell_a_posts_month_keep_no_page():
+    posts = cases([*(prose("sky", n) for n in range(18)), *OTHERS[::3]])
+    months = [outlinks(slots_of([f"/{month}/{n}" for n in range(9)])) for month in range(2)]
+    is_early = [at % 3 != 0 if at < 18 else at % 3 == 0 for at in range(len(posts))]
+    sample = [
+        case._replace(outline=case.outline._replace(links=months[early]))
+        for case, early in zip(posts, is_early, strict=True)
+    ]
+    fitted = fit(sample)
+    assert fitted.judge.link_trust < 0.7
+    assert kept(fitted, sample) == [True] * 18 + [False] * 30
+
+
 def test_copies_of_a_page_count_once():
     sample = cases([*OTHERS[::5], prose("sky"), f"{prose('film')} comet"])
     assert fit(sample + sample[-1:] * 20).judge.to_bytes() == fit(sample).judge.to_bytes()
