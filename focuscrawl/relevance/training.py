@@ -70,7 +70,7 @@ def fit(
 
     judge = _blank(sample, drafted)
     pages, _ = judge.place([case.outline for case in sample])
-    best = min(_BEST, max(len(sample) // 8, 2))
+    best = min(_BEST, max(len(sample) // 8, 1 if len(sample) < 4 else 2))
     judge, meant = _with_keywords(judge, sample, pages, meanings, best)
     judge = _with_examples(judge, pages, is_example, best) if is_example.any() else judge
     judge = _with_votes(judge, pages, judge.prior(sample, pages), labels)
