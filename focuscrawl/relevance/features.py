@@ -124,7 +124,8 @@ class Matrix:
         """
         weights = self._weights * (1 - self._shares**2).clip(0)
         lengths: Floats = np.sqrt(self._by_page(weights**2) + self._padding)
-        return weights / lengths[self.row]
+        unit: Floats = weights / lengths[self.row]
+        return unit
 
     def _by_page(self, values: Floats) -> Floats:
         return sums(self.row, values, self.pages)
@@ -139,7 +140,8 @@ class Matrix:
         It is counted from `chance`, and shrunk as far as the page's features are unknown.
         """
         votes = self._by_page(self.votes * totals[self.column]) - own * self._own_votes
-        return votes - chance * self.coverage
+        leads: Floats = votes - chance * self.coverage
+        return leads
 
     def direction(self, amounts: Floats) -> Floats:
         """The sum of the pages' unit vectors, each times its amount."""

@@ -212,7 +212,7 @@ def _checked(links: _Tally, terms: _Tally) -> _Tally:
     own, other = (it.votes - it.votes.sum() / max(len(it.votes), 1) for it in (links, terms))
     correlation = (own * other).sum() / np.sqrt((own**2).sum() * (other**2).sum() + 1e-9)
     share = float(np.interp(correlation, _AGREEMENT, (0, 1)))
-    return _Tally._make(part * share for part in links)  # type: ignore[operator]
+    return _Tally._make(part * share for part in links)
 
 
 def _presence(sample: list[Case], is_example: Floats) -> float:
