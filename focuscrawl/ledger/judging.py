@@ -64,13 +64,11 @@ class Judging:
         """Judge one page now. A worker's `first` verdicts stand if a pass is owed anyway."""
         self.fit_missing()
         if first and not self.is_busy and not any(read_meta(self._db, "judged", {}).values()):
-            key, labels = url_key(url), self._sampler.labels
-            least = {
-                name: it.least_score for name, it in self._topics.items() if key not in labels[name]
-            }
-            if len(least) == len(self._topics) and least == {
-                name: it.threshold for name, it in first.items()
-            }:
+            key = url_key(url)
+            is_labelled = any(key in labels for labels in self._sampler.labels.values())
+            used = {name: it.threshold for name, it in first.items()}
+            in_force = {name: it.least_score for name, it in self._topics.items()}
+            if used == in_force and not is_labelled:
                 return first
         return self._verdicts([(url, reading)], list(self._topics.values()))[0]
 

@@ -52,9 +52,7 @@ class TermCounts(NamedTuple):
 
     terms: dict[str, int]  # the same, whatever user words the tokenizer has
     user_terms: dict[str, int]  # by `Tokenizer.term_for`
-    chunks: dict[
-        str, int
-    ]  # what is not Chinese, cut at ASCII punctuation; for `Tokenizer.spellings`
+    chunks: dict[str, int]  # what is not Chinese, cut at ASCII punctuation; for `spellings`
 
     def add(self, other: "TermCounts", times: int) -> None:
         for ours, theirs in (self.terms, other.terms), (self.user_terms, other.user_terms):
