@@ -1,4 +1,4 @@
-# A cluster on one Docker host. See docs/cluster.md.
+# A cluster on one Docker host. See docs/how-to/run-a-cluster.md.
 #
 #   export REDIS_PASSWORD=... KEYWORDS=线程,mutex SEEDS=https://example.org/
 #   docker compose up --build --scale worker=4

@@ -10,8 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from focuscrawl.pages.analyze import analyze
-from focuscrawl.pages.model import UnreadableError
+from focuscrawl.core.page import UnreadableError
+from focuscrawl.extract.analyze import analyze
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.shapes import HOSTILE, ORDINARY

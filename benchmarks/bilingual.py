@@ -12,7 +12,7 @@ import numpy as np
 from packs import Task, parser_for
 from verdicts import Trial
 
-from focuscrawl.relevance.judge import Case
+from focuscrawl.relevance.pages.classifier import Case
 
 TRANSLATIONS = json.loads((Path(__file__).parent / "topics/translations.json").read_bytes())
 

@@ -1,8 +1,9 @@
 """Measure a whole cluster on loopback, with a Redis of its own.
 
-scaling   pages/s with one worker and with four, on a web that answers slowly
-ceiling   pages for each CPU second of the control node, a worker and Redis, on saved pages
-seeds     the time from a push to start_urls until the site is asked
+scaling    pages/s with one worker and with four, on a web that answers slowly
+saturated  pages for each CPU second of a writer that is never short of reports, and of the others
+idle       the CPU of a cluster that waits for seeds
+seeds      the time from a push to start_urls until the site is asked
 """
 
 import argparse
@@ -10,25 +11,27 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from collections import Counter
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from urllib.parse import unquote
 
 import psutil
+from webs import KEYWORDS, Generated, serving
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.cluster import Cluster
 from support.product import Product, wait_until
 from support.redis import RedisServer
-from support.web import NOT_FOUND, Reply, Site, page, tree
+from support.web import Site, page, tree
 
 HOSTS = 8
+ROUND = 1024  # reports
 
 
 @contextmanager
 def new_cluster():
     with tempfile.TemporaryDirectory() as scratch:
-        product = Product(Path(scratch))
+        product = Product(Path(scratch), forks_children=False)  # so that their CPU is found
         with RedisServer(scratch, "appendonly yes") as server, server.client() as client:
             try:
                 yield Cluster(product, server.url, client), server
@@ -61,39 +64,73 @@ def scaling(arguments):
     print(f"4 workers: {together:.1f} pages/s, {together / alone:.2f} times as many")
 
 
-def ceiling(arguments):
-    root = arguments.folder.resolve()
-
-    def saved(hit):
-        file = (root / unquote(hit.path).lstrip("/")).resolve()
-        is_ours = file.is_relative_to(root) and file.is_file()
-        return Reply(file.read_bytes()) if is_ours else NOT_FOUND
-
-    topic = ("--keywords", arguments.keywords) if arguments.keywords else ()
-    with closing(Site({"*": saved})) as site, new_cluster() as (cluster, server):
-        flags = ("--scope", "seeds", "--per-host", 32, *topic)
-        cluster.start(*flags, seeds=[site.url(f"/{arguments.start}")], workers=2)
-        parts = {"control node": [cluster.control], "workers": cluster.workers}
-        parts["Redis"] = [server.process]
-
-        def sample(goal):
-            shared = cluster.shared()
-            wait_until(lambda: _applied(shared) >= goal, seconds=900, every=0.25)
-            return _applied(shared), {name: _cpu(processes) for name, processes in parts.items()}
-
-        first, before = sample(100)
-        last, after = sample(100 + arguments.pages)
-    for name in parts:
-        print(f"{name}: {(last - first) / (after[name] - before[name]):.0f} pages per CPU second")
+def saturated(arguments):
+    figures = [_writers_pace(shards, arguments) for shards in arguments.shards]
+    for shards, figure in list(zip(arguments.shards, figures, strict=True))[1:]:
+        print(f"{shards} shards against {arguments.shards[0]}: {figure / figures[0]:.2f}")
 
 
-def _applied(shared):
-    outlook = shared.outlook()
-    return outlook.pages - outlook.backlog
+def _writers_pace(shards, arguments):
+    """Two cores cannot keep a writer busy, so it is frozen while the workers fill its stream."""
+    with serving(Generated(hosts=240)) as served, new_cluster() as (cluster, server):
+        flags = ("--keywords", ",".join(KEYWORDS), "--robots", "ignore", "--backlog", 10 * ROUND)
+        flags += ("--shards", shards) if shards > 1 else ()
+        seeds = [served.url(f"/p/{n}", host) for host in range(240) for n in range(15, 20)]
+        cluster.start(*flags, "--scope", "seeds", "--seeds", seeds[0], seeds=seeds, workers=2)
+        control, client = psutil.Process(cluster.control.pid), cluster.client
+        wait_until(lambda: served.pages >= 100, seconds=300, every=0.1)
+
+        def backlog():
+            return sum(map(client.xlen, streams))
+
+        def sample():
+            roles = {"Redis": [server.process], "workers": cluster.workers}
+            roles["writers" if shards == 1 else "control node"] = [control]
+            for child in control.children(recursive=True):
+                is_index = "indexer" in " ".join(child.cmdline())
+                roles.setdefault("index" if is_index else "writers", []).append(child)
+            seconds = Counter({role: _cpu(processes) for role, processes in roles.items()})
+            return cluster.product.status()["fetched"], seconds
+
+        streams, samples = client.keys("*:stream"), []
+        for _ in range(1 + arguments.rounds):  # the first is a warm-up
+            with _frozen([control, *control.children(recursive=True)]):
+                wait_until(lambda: backlog() >= ROUND, seconds=900, every=0.2)
+            with _frozen([psutil.Process(worker.pid) for worker in cluster.workers]):
+                wait_until(lambda: not backlog(), seconds=900, every=0.05)
+                samples.append(sample())
+    (first, before), (last, after) = samples[0], samples[-1]
+    paces = {role: (last - first) / seconds for role, seconds in (after - before).items()}
+    figures = ", ".join(f"{role} {pace:,.0f}" for role, pace in paces.items())
+    print(f"--shards {shards}, {last - first:,} pages; for each CPU second: {figures}", flush=True)
+    return paces["writers"]
+
+
+@contextmanager
+def _frozen(processes):
+    with ExitStack() as thawing:
+        for process in processes:
+            process.suspend()
+            thawing.callback(process.resume)
+        yield
 
 
 def _cpu(processes):
     return sum(sum(psutil.Process(process.pid).cpu_times()[:2]) for process in processes)
+
+
+def idle(_):
+    with new_cluster() as (cluster, server):
+        cluster.start_control()
+        cluster.start_worker()
+        cluster.joined(1)
+        time.sleep(5)
+        parts = {"control node": cluster.control, "worker": cluster.workers[0]}
+        parts["Redis"] = server.process
+        before = {name: _cpu([process]) for name, process in parts.items()}
+        time.sleep(30)
+        for name, process in parts.items():
+            print(f"{name}: {(_cpu([process]) - before[name]) / 30:.1%} of a core")
 
 
 def seeds(_):
@@ -121,12 +158,11 @@ def main():
     job.add_argument("--concurrency", type=int, default=8)
     job.add_argument("--seconds", type=float, default=30)
     job.set_defaults(run=scaling)
-    job = jobs.add_parser("ceiling")
-    job.add_argument("folder", type=Path, help="saved pages that link to each other")
-    job.add_argument("start", help="the seed's path in that folder")
-    job.add_argument("--keywords")
-    job.add_argument("--pages", type=int, default=1000)
-    job.set_defaults(run=ceiling)
+    job = jobs.add_parser("saturated")
+    job.add_argument("--shards", type=int, nargs="+", default=[1], help="such as: 1 8")
+    job.add_argument("--rounds", type=int, default=3, help=f"of {ROUND:,} pages")
+    job.set_defaults(run=saturated)
+    jobs.add_parser("idle").set_defaults(run=idle)
     jobs.add_parser("seeds").set_defaults(run=seeds)
     arguments = parser.parse_args()
     arguments.run(arguments)

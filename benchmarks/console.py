@@ -18,7 +18,7 @@ from urllib.parse import quote
 import psutil
 from search import sample_queries
 
-from focuscrawl.store.folder import Folder
+from focuscrawl.storage.folder import Folder
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.console import Console, chromium

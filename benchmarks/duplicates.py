@@ -18,12 +18,12 @@ from datetime import UTC, datetime
 from html import escape
 from pathlib import Path
 
-from focuscrawl.config.given import read_given
-from focuscrawl.ledger.ledger import Ledger
-from focuscrawl.pages.analyze import analyze
-from focuscrawl.store.folder import Folder
-from focuscrawl.store.records import PageRecord
-from focuscrawl.store.saving import save_page
+from focuscrawl.config.overrides import read_overrides
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.storage.fetched import FetchedPage
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.saving import save_page
+from focuscrawl.writer.writer import Writer
 
 WORD = re.compile(r"[A-Za-z]+|[\u4e00-\u9fff]{1,2}")
 LEAST_COPIED = 300  # characters
@@ -100,15 +100,17 @@ def collection(folder, count, dice):
 def originals(pages):
     """Store the pages, and return each one's original, as a position, and the CPU time."""
     with tempfile.TemporaryDirectory() as home:
-        ledger = Ledger(Folder(Path(home, "out")), read_given({"seeds": "http://site.test/"}), {})
+        writer = Writer(
+            Folder(Path(home, "out")), read_overrides({"seeds": "http://site.test/"}), {}
+        )
         started = time.process_time()
-        with ledger.transaction(durable=False):
+        with writer.transaction(durable=False):
             for page in pages:
-                save_page(ledger.db, PageRecord(page, datetime.now(UTC)), None)
+                save_page(writer.db, FetchedPage(page, datetime.now(UTC)), None)
         spent = time.process_time() - started
-        found = ledger.db.execute("SELECT coalesce(original, id) - 1 FROM pages ORDER BY id")
+        found = writer.db.execute("SELECT coalesce(original, id) - 1 FROM pages ORDER BY id")
         positions = [position for (position,) in found]
-        ledger.close()
+        writer.close()
     return positions, spent
 
 

@@ -1,4 +1,4 @@
-"""Rebuild topics/background.txt.gz and semantic/words.txt.gz. Needs `pip install symspellpy`."""
+"""Rebuild the word lists under relevance/. Needs `pip install symspellpy`."""
 
 import gzip
 import math
@@ -9,12 +9,15 @@ from pathlib import Path
 
 import Stemmer
 
-from focuscrawl.topics.background import RAREST
-from focuscrawl.topics.folding import HAN_RUN, simplify
-from focuscrawl.topics.stopwords import STOP_WORDS
+from focuscrawl.relevance.text.background import RAREST
+from focuscrawl.relevance.text.folding import HAN_RUN, simplify
+from focuscrawl.relevance.text.stopwords import STOP_WORDS
 
 PACKAGE = Path(__file__).parent.parent / "focuscrawl"
-TARGET, WORDS = PACKAGE / "topics/background.txt.gz", PACKAGE / "semantic/words.txt.gz"
+TARGET, WORDS = (
+    PACKAGE / "relevance/text/background.txt.gz",
+    PACKAGE / "relevance/semantic/words.txt.gz",
+)
 ENGLISH = ("symspellpy", "frequency_dictionary_en_82_765.txt")
 # A list of word counts has no documents, so imagine ones of this many independent words.
 DOCUMENT_WORDS = 500

@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     seconds: float
     pages: int
     megabytes: float  # the resident memory of all processes, added up
+    writer_megabytes: float  # that of the one which has the writer
 
 
 class Run(NamedTuple):
@@ -88,7 +89,7 @@ def measure(
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             seconds, pages = time.monotonic() - began, served.pages - first
             if seconds >= len(samples) * _SAMPLE_EVERY:
-                samples.append(Sample(seconds, pages, _resident(tree) / 1e6))
+                samples.append(Sample(seconds, pages, *_megabytes(tree)))
             if not was_stopped and (seconds > time_limit or pages >= (stop_at or pages + 1)):
                 tree.terminate()
                 was_stopped = True
@@ -104,10 +105,12 @@ def measure(
     return Run(pages, ended[2].ru_utime + ended[2].ru_stime, seconds, samples, peak, size)
 
 
-def _resident(root: psutil.Process) -> int:
-    total = 0
+def _megabytes(root: psutil.Process) -> tuple[float, float]:
+    total = writer = 0
     with suppress(psutil.Error):
         for process in (root, *root.children(recursive=True)):
             with suppress(psutil.Error):
-                total += process.memory_info().rss
-    return total
+                total += (size := process.memory_info().rss)
+                if process is root or "writer_process" in " ".join(process.cmdline()):
+                    writer = size
+    return total / 1e6, writer / 1e6

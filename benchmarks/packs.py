@@ -16,11 +16,11 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
-from focuscrawl.pages.analyze import analyze
-from focuscrawl.pages.model import Page
-from focuscrawl.topics.model import Topic
-from focuscrawl.topics.reading import Reader
-from focuscrawl.topics.relevance import Reading
+from focuscrawl.core.page import Page
+from focuscrawl.core.topic import Topic
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.relevance.reader import TopicReader
+from focuscrawl.relevance.reading import Reading
 
 CACHE = Path.home() / ".cache" / "focuscrawl-benchmarks"
 
@@ -72,7 +72,7 @@ class Pack:
 
     def readings(self, topics: Sequence[Topic], links: bool = True) -> dict[str, Reading]:
         def read() -> dict[str, Reading]:
-            reader = Reader(topics)
+            reader = TopicReader(topics)
             return {url: reader.read(page, links) for url, page in self.pages.items()}
 
         return self._cached(f"readings-{zlib.crc32(ascii((topics, links)).encode()):x}", read)

@@ -2,7 +2,7 @@
 
 python benchmarks/recrawl.py [--pages N] [--seed N] [--mix NAME...]
 
-The product's own ledger runs `recrawl --watch` on a test clock. Pages change at random, each at its
+The product's own writer runs `recrawl --watch` on a test clock. Pages change at random, each at its
 own rate. Freshness is the share of pages whose stored text is the live one, averaged over the
 month. The fixed interval is the longest that is as fresh on the very same changes.
 """
@@ -64,7 +64,7 @@ def adaptive(changes):
         def note_visits():
             for path in web.asked:
                 query = "SELECT text FROM pages WHERE url = 'http://site.test' || ?"
-                (text,) = web.ledger.db.execute(query, (path,)).fetchone()
+                (text,) = web.writer.db.execute(query, (path,)).fetchone()
                 assert text.endswith(edition(path)), f"{path} was visited, and is still stale"
                 visits[path].append(today())
             web.asked.clear()

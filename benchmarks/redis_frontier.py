@@ -12,12 +12,12 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
+from focuscrawl.core.frontier import Candidate, Limits, Outcome, Release, Released, State
 from focuscrawl.frontier.bloom import FinishedUrls
-from focuscrawl.frontier.contract import Candidate, Limits, Outcome, Release, State
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.frontier import RedisFrontier
-from focuscrawl.frontier.redis.messages import Completed, Orders, Released
-from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.frontier.redis.messages import ClusterConfig, CompletedStep
+from focuscrawl.frontier.sqlite.frontier import SqliteFrontier
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.redis import RedisServer
@@ -34,13 +34,13 @@ def url(number, hosts):
 
 def folder():
     db = sqlite3.connect(":memory:", isolation_level=None)
-    db.executescript((files("focuscrawl.frontier") / "schema.sql").read_text("utf-8"))
+    db.executescript((files("focuscrawl.frontier.sqlite") / "schema.sql").read_text("utf-8"))
     return db
 
 
 def new_crawl(client, bloom=None, db=None):
     control = RedisControl(client, "benchmark")
-    control.rebuild(db or folder(), Orders(LIMITS), bloom, rest=False)
+    control.rebuild(db or folder(), ClusterConfig(LIMITS), bloom, rest=False)
     return control
 
 
@@ -54,7 +54,7 @@ def queued_bytes(client, urls, hosts):
     control = new_crawl(client)
     before = used(client)
     control.add(Candidate(url(number, hosts), random.random(), 3) for number in range(urls))
-    assert control.outlook().queued == urls
+    assert control.stats().queued == urls
     return (used(client) - before) / urls
 
 
@@ -68,7 +68,7 @@ def finished_bytes(client, urls, bloom):
     control = new_crawl(client, bloom, db)
     size = used(client) - before
     control.add(Candidate(url(urls + number, 1), 1) for number in range(urls))
-    return size / urls, 1 - control.outlook().queued / urls
+    return size / urls, 1 - control.stats().queued / urls
 
 
 def cpu_seconds(client):
@@ -103,9 +103,9 @@ def cpu_per_page(client, pages, batch, bloom, hosts=200):
             old = (random.randrange(100) * hosts + host for _ in range(20))
             known += 10 * hosts
             links = [*(url(it, hosts) for it in (*new, *old)), *random.choices(finished, k=20)]
-            sightings = tuple(Candidate(link, random.random(), 1) for link in links)
-            outcome = Outcome(State.DONE, links=sightings, is_page=True)
-            steps += [Released(lease, Release(0, 0)), Completed(lease, outcome, PAYLOAD)]
+            inlinks = tuple(Candidate(link, random.random(), 1) for link in links)
+            outcome = Outcome(State.DONE, links=inlinks, is_page=True)
+            steps += [Released(lease, Release(0, 0)), CompletedStep(lease, outcome, PAYLOAD)]
         leases = worker.exchange(steps, batch).leases
         if len(finished) % 32 == 0:
             control.acknowledge(control.read())

@@ -18,12 +18,11 @@ from packs import Pack, Task, parser_for, url_of
 from plot import harvest_plot
 from sparse_web import BUDGET, SparseWeb
 
-from focuscrawl.learn import link_model
-from focuscrawl.learn.features import DOUBT, FEATURES
-from focuscrawl.links import strategy
-from focuscrawl.semantic.models import model_name
-from focuscrawl.topics.reading import Reader
-from focuscrawl.topics.relevance import outlinks, slots_of
+from focuscrawl.relevance.links import best_first, model
+from focuscrawl.relevance.links.features import COVARIANCE, FEATURES
+from focuscrawl.relevance.reader import TopicReader
+from focuscrawl.relevance.reading import outlinks, slots_of
+from focuscrawl.relevance.semantic.models import model_name
 
 Course = tuple[Web, Task, int]  # with its page budget
 
@@ -37,8 +36,8 @@ GROUPS = {
     "menu": ("menu",),
 }
 SETTINGS = {
-    "training": [(link_model, "DOUBT", 0 * DOUBT)],
-    "noise": [(link_model, "NOISE_COST", 0), (strategy, "NOISE_COST", 0)],
+    "training": [(model, "COVARIANCE", 0 * COVARIANCE)],
+    "noise": [(model, "NOISE_COST", 0), (best_first, "NOISE_COST", 0)],
 }
 
 
@@ -68,10 +67,10 @@ def pack_courses(pack: Pack, tasks: Sequence[Task], hosts: int, paths: bool) -> 
 
 def sparse_courses(pack: Pack, tasks: Sequence[Task]) -> Iterator[Course]:
     for task in tasks:
-        site, reader = SparseWeb(pack.pages, task), Reader([task.topic])
+        site, reader = SparseWeb(pack.pages, task), TopicReader([task.topic])
 
         @cache
-        def web(url: str, site: SparseWeb = site, reader: Reader = reader):
+        def web(url: str, site: SparseWeb = site, reader: TopicReader = reader):
             return site.page(url), reader.read(site.page(url), links=True)
 
         yield web, site.task, BUDGET
@@ -86,12 +85,12 @@ def hits(course: Course, pace: Pace, order: int, **options: object) -> list[bool
 
 @contextmanager
 def left_out(ingredient: str) -> Iterator[None]:
-    features = link_model.LinkModel.features
+    features = model.LinkModel.features
     kept = [name not in GROUPS.get(ingredient, ()) for name in FEATURES]
     with ExitStack() as stack:
         if not all(kept):
             stack.enter_context(
-                patch.object(link_model.LinkModel, "features", lambda *it: features(*it) * kept)
+                patch.object(model.LinkModel, "features", lambda *it: features(*it) * kept)
             )
         for module, name, value in SETTINGS.get(ingredient, ()):
             stack.enter_context(patch.object(module, name, value))

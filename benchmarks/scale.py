@@ -23,10 +23,12 @@ from compare import CORPORA
 from measuring import CRAWL, FOCUSCRAWL, Run, Sample, measure
 from webs import KEYWORDS, Generated, Saved, Served, serving
 
-from focuscrawl.config.given import read_given
-from focuscrawl.frontier.contract import Candidate, Outcome, Release, Score, State
-from focuscrawl.ledger.ledger import Ledger
-from focuscrawl.store.folder import Folder
+from focuscrawl.config.overrides import read_overrides
+from focuscrawl.core.frontier import Candidate, Outcome, Release, Score, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
+from focuscrawl.storage.folder import Folder
+from focuscrawl.writer.writer import Writer
 
 TOPIC = ("--keywords", ",".join(KEYWORDS))
 LANE = "topic"
@@ -80,42 +82,46 @@ def queue(arguments: argparse.Namespace) -> None:
                 (chance.randrange(web.pages), chance.randrange(web.hosts)) for _ in range(count)
             )
             urls = (served.url(f"/p/{page}", host) for page, host in places)
-            return [Candidate(url, chance.random() / 2, 3, "learned", LANE) for url in urls]
+            return [
+                Candidate(url, chance.random() / 2, 3, Reason(Code.LEARNED), LANE) for url in urls
+            ]
 
         given = {"keywords": TOPIC[1], "delay": 0, "robots": "ignore", "seeds": served.url("/p/0")}
         folder, known, costs = Folder(Path(scratch, "out")), [], []
         for size in (SMALL_QUEUE, arguments.size):
-            ledger = Ledger(folder, read_given(given), {})
-            ledger.db.execute("PRAGMA cache_size = -2000000")  # only to fill it sooner
-            while ledger.frontier.outlook().queued < size:
-                with ledger.transaction():
+            writer = Writer(folder, read_overrides(given), {})
+            writer.db.execute("PRAGMA cache_size = -2000000")  # only to fill it sooner
+            while writer.frontier.stats().queued < size:
+                with writer.transaction():
                     for _ in range(10):
                         urls = new_urls(min(size // 10, 100_000))
                         known += urls[:: size // 50_000]
-                        ledger.frontier.add(urls)
-            ledger.close()
-            ledger = Ledger(folder, {}, {})
+                        writer.frontier.add(urls)
+            writer.close()
+            writer = Writer(folder, {}, {})
             began = time.monotonic()
-            rounds = [_costs(ledger, new_urls(8000), chance.sample(known, 8000)) for _ in range(3)]
+            rounds = [_costs(writer, new_urls(8000), chance.sample(known, 8000)) for _ in range(3)]
             costs.append({name: median(it[name] for it in rounds) for name in rounds[0]})
             print(f"{time.monotonic() - began:.1f} s by the clock, with waits for the disk")
-            ledger.close()
+            writer.close()
             known.clear()
             print(f"{size:,} queued, CPU µs:", *(f"{n} {it:.0f}" for n, it in costs[-1].items()))
         print("times:", *(f"{name} {costs[1][name] / it:.2f}" for name, it in costs[0].items()))
         print(f"all four: {sum(costs[1].values()) / sum(costs[0].values()):.2f} times")
-        run = measure((*CRAWL, "--processes", 1, "--max-time", 60), served, home=Path(scratch))
+        flags = ("--processes", 1, "--concurrency", 64, "--max-time", 60)
+        run = measure((*CRAWL, *flags), served, home=Path(scratch))
         print(f"a crawl of it: {run.pages_per_second:.0f} pages/s, {run.megabytes:.0f} MB at most")
+        print(f"its writer: {max(it.writer_megabytes for it in run.samples):.0f} MB at most")
         _startup(folder.path)
 
 
-def _costs(ledger: Ledger, fresh: list[Candidate], known: list[Candidate]) -> dict[str, float]:
+def _costs(writer: Writer, fresh: list[Candidate], known: list[Candidate]) -> dict[str, float]:
     """Each step has transactions of the size that eight pages give it, with their commits."""
-    frontier, spent = ledger.frontier, dict.fromkeys(("add", "lease", "complete", "rescore"), 0.0)
+    frontier, spent = writer.frontier, dict.fromkeys(("add", "lease", "complete", "rescore"), 0.0)
 
     def timed(name: str, work: Callable[[], Any], count: int) -> Any:
         began = time.process_time()
-        with ledger.transaction():
+        with writer.transaction():
             result = work()
         spent[name] += (time.process_time() - began) / count * 1e6 / rounds
         return result
@@ -123,10 +129,10 @@ def _costs(ledger: Ledger, fresh: list[Candidate], known: list[Candidate]) -> di
     def complete() -> None:
         for lease in leases:
             frontier.release(lease, Release(0, 0))
-            frontier.complete(lease, Outcome(State.DONE, "downloaded", is_page=True))
+            frontier.complete(lease, Outcome(State.DONE, Reason(Code.DOWNLOADED), is_page=True))
 
     rounds, adding = len(fresh) // 80, iter(fresh)
-    scores = (Score(it.url, random.random() / 2, LANE, "learned") for it in known)
+    scores = (Score(it.url, random.random() / 2, LANE, Reason(Code.LEARNED)) for it in known)
     for _ in range(rounds):
         timed("add", lambda: frontier.add(islice(adding, 80)), 80)
         leases = timed("lease", lambda: frontier.lease(8), 8)

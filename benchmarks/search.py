@@ -14,27 +14,30 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
-from focuscrawl.config.given import read_given
-from focuscrawl.frontier.contract import Candidate, Outcome, Release, State
-from focuscrawl.ledger.ledger import Ledger
-from focuscrawl.pages.analyze import analyze
-from focuscrawl.pages.model import Page
-from focuscrawl.search.files import FOLDER_NAME, IndexFiles
-from focuscrawl.search.follower import Follower
-from focuscrawl.search.index import SearchIndex
-from focuscrawl.search.tokens import PIECE, RUN
-from focuscrawl.store.activity import Recorder
-from focuscrawl.store.folder import Folder
-from focuscrawl.store.pages import kept_count, kept_pages
-from focuscrawl.store.records import PageRecord
-from focuscrawl.store.saving import save_page
-from focuscrawl.topics.model import Verdict
-from focuscrawl.topics.segmenters import load_segmenter
-from focuscrawl.topics.stopwords import STOP_WORDS
+from focuscrawl.config.overrides import read_overrides
+from focuscrawl.core.frontier import Candidate, Outcome, Release, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.page import Page
+from focuscrawl.core.reasons import NO_REASON, Reason
+from focuscrawl.core.topic import Verdict
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.query.search.files import IndexFiles
+from focuscrawl.query.search.follower import Follower
+from focuscrawl.query.search.index import SearchIndex
+from focuscrawl.query.search.tokens import PIECE, RUN
+from focuscrawl.relevance.text.segmenters import load_segmenter
+from focuscrawl.relevance.text.stopwords import STOP_WORDS
+from focuscrawl.storage.fetched import FetchedPage
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.history import Recorder
+from focuscrawl.storage.pages import kept_count, kept_pages
+from focuscrawl.storage.saving import save_page
+from focuscrawl.writer.writer import Writer
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.product import Product
@@ -61,22 +64,22 @@ def build_folder(path, saved, count):
         options = {"topic": list(map(str, topics)), "seeds": url_of(0), "strategy": "bfs"}
         # Whoever resumes the folder by mistake reaches nothing.
         options |= {"delay": 0, "robots": "ignore", "networks": "127.0.0.0/8"}
-        ledger = Ledger(Folder(path), read_given(options), {})
-    ledger.begin()
+        writer = Writer(Folder(path), read_overrides(options), {})
+    writer.begin()
     made = 0
-    recorder = Recorder(ledger.db, clock=lambda: made / 100)
-    while missing := count - kept_count(ledger.db):
-        with ledger.transaction(durable=False):
-            for lease in ledger.frontier.lease(min(HOSTS, missing)):
+    recorder = Recorder(writer.db, clock=lambda: made / 100)
+    while missing := count - kept_count(writer.db):
+        with writer.transaction(durable=False):
+            for lease in writer.frontier.lease(min(HOSTS, missing)):
                 made += 1
                 links = (Candidate(url_of(2 * made - n), 0, lease.depth + 1) for n in (0, 1))
-                outcome = Outcome(State.DONE, "downloaded", tuple(links), is_page=True)
-                ledger.frontier.release(lease, Release(0))
-                ledger.frontier.complete(lease, outcome)
-                save_page(ledger.db, made_up_page(lease.url, models, chance), None)
+                outcome = Outcome(State.DONE, Reason(Code.DOWNLOADED), tuple(links), is_page=True)
+                writer.frontier.release(lease, Release(0))
+                writer.frontier.complete(lease, outcome)
+                save_page(writer.db, made_up_page(lease.url, models, chance), None)
                 recorder.tick()
-    ledger.end("stopped")
-    ledger.close()
+    writer.end("stopped")
+    writer.close()
 
 
 def url_of(number):
@@ -88,19 +91,19 @@ def made_up_page(url, models, chance):
     text = "\n".join([line for line in lines + others if chance.random() < 0.5] + [url])
     day = date(2015, 1, 1) + timedelta(chance.randrange(4000))
     page = Page(url, title, text, language, day.isoformat(), "utf-8", ())
-    verdicts = {name: Verdict(chance.uniform(0, 0.6), 0.5, "random") for name in TOPICS}
-    verdicts[chance.choice(TOPICS)] = Verdict(chance.uniform(0.5, 1), 0.5, "random")
-    return PageRecord(page, datetime.now(UTC), None, verdicts)
+    verdicts = {name: Verdict(chance.uniform(0, 0.6), 0.5, NO_REASON) for name in TOPICS}
+    verdicts[chance.choice(TOPICS)] = Verdict(chance.uniform(0.5, 1), 0.5, NO_REASON)
+    return FetchedPage(page, datetime.now(UTC), None, verdicts)
 
 
 def index_anew(folder):
-    shutil.rmtree(folder.path / FOLDER_NAME, ignore_errors=True)
+    shutil.rmtree(folder.index, ignore_errors=True)
     with folder.reading() as db:
         count = kept_count(db)
     began = time.process_time()
     Follower(folder).close(3600)
     spent = (time.process_time() - began) * 1000 / count
-    size = IndexFiles(folder.path / FOLDER_NAME).size() / 1e6
+    size = IndexFiles(folder.index).size() / 1e6
     print(f"indexed {count} pages: {spent:.2f} ms of CPU each, {size:.0f} MB")
 
 
@@ -136,11 +139,11 @@ def speed(args):
     folder = Folder(args.folder)
     if not folder.has_crawl:
         build_folder(args.folder, args.saved, args.pages)
-    if args.reindex or not (folder.path / FOLDER_NAME).exists():
+    if args.reindex or not (folder.index).exists():
         index_anew(folder)
         print(f"peak memory so far: {resource.getrusage(0).ru_maxrss / 1024:.0f} MB")
     queries = sample_queries(folder, 60)
-    with SearchIndex(folder) as index:
+    with closing(SearchIndex(folder)) as index:
         index.search("warm up", groups=True)
         for title, more in (
             ("10 hits with snippets", {}),
@@ -176,7 +179,7 @@ def recall(args):
         site.close()
         rows = product.export()
         index_anew(Folder(product.out))
-        with SearchIndex(product.out) as index:
+        with closing(SearchIndex(Folder(product.out))) as index:
             found = {w: {hit.url for hit in index.search(w, limit=10**6).hits} for w in args.words}
     for word, urls in found.items():
         holders = {row["url"] for row in rows if word in row["text"]}

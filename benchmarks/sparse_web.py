@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from packs import Task
 
-from focuscrawl.pages.model import Link, Page
+from focuscrawl.core.page import Link, Page
 
 HOSTS = 60
 SECTIONS = 4

@@ -2,8 +2,9 @@
 
     python benchmarks/verdicts.py PACK TOPICS [PACK TOPICS]... [--answers] [--fit]
 
-A trial deals some of a pack's pages out as a crawl, and fits a judge to them as the product does.
-`--fit` gives the `WEIGHTS` of `relevance/judge.py` that would do best over all the trials.
+A trial deals some of a pack's pages out as a crawl, and fits a classifier to them as the
+product does. `--fit` gives the `WEIGHTS` of `relevance/pages/classifier.py` that would do best over
+all the trials.
 """
 
 import argparse
@@ -20,14 +21,14 @@ import numpy as np
 from crawling import Crawl, Pace
 from packs import Pack, Task
 
-from focuscrawl.ledger.sampling import AT_RANDOM, STRONGEST
-from focuscrawl.relevance import judge
-from focuscrawl.relevance.judge import Case, sigmoid
-from focuscrawl.relevance.lexicon import NO_MEANINGS, Meanings
-from focuscrawl.relevance.training import Fitted, fit
-from focuscrawl.semantic.models import model_name
-from focuscrawl.semantic.space import Space
-from focuscrawl.topics.suggest import suggest_keywords
+from focuscrawl.relevance.pages import classifier
+from focuscrawl.relevance.pages.classifier import Case, sigmoid
+from focuscrawl.relevance.pages.lexicon import NO_MEANINGS, Meanings
+from focuscrawl.relevance.pages.training import Fitted, fit
+from focuscrawl.relevance.semantic.models import model_name
+from focuscrawl.relevance.semantic.space import Space
+from focuscrawl.relevance.suggest import suggest_keywords
+from focuscrawl.writer.learning.sampling import AT_RANDOM, STRONGEST
 
 EXAMPLES, ALL = 0, 99  # in the place of a number of keywords
 # The pages on topic, and the others. In the first four, those are near the topic.
@@ -60,9 +61,9 @@ class Trial(NamedTuple):
         sample += [case._replace(label=labels[case.outline.digest]) for case in given]
         return fit(sample, self.examples, bool(self.examples), self.meanings)
 
-    def scores(self, fitted: Fitted) -> judge.Scores:
-        placed = fitted.judge.place([case.outline for case in self.cases])
-        return fitted.judge.score(self.cases, *placed)
+    def scores(self, fitted: Fitted) -> classifier.Scores:
+        placed = fitted.classifier.place([case.outline for case in self.cases])
+        return fitted.classifier.score(self.cases, *placed)
 
     def result(self, answers: int = 0) -> float:
         """Return the F1; or with nothing on topic, the share that is dropped."""
@@ -138,9 +139,9 @@ def best_weights(everything: list[Trial]) -> np.ndarray:
     """Climb the mean of a smooth F1, over the trials in which the topic is found present."""
     data = []
     for trial in everything:
-        if trial.wanted.any() and (fitted := trial.fitted({})).judge.presence > 0.5:
+        if trial.wanted.any() and (fitted := trial.fitted({})).classifier.presence > 0.5:
             data.append((trial.scores(fitted).signals, trial.wanted))
-    weights, sharpness = judge.WEIGHTS.copy(), 3.0
+    weights, sharpness = classifier.WEIGHTS.copy(), 3.0
     for _ in range(300):
         slopes = []
         for signals, wanted in data:
@@ -149,7 +150,9 @@ def best_weights(everything: list[Trial]) -> np.ndarray:
             f1 = 2 * kept @ wanted / size
             slopes.append(((2 * wanted - f1) / size * kept * (1 - kept)) @ signals)
         weights += 20 * np.mean(slopes, 0)
-        weights *= judge.WEIGHTS[0] / weights[0]  # the scale is a matter of calibration, not of F1
+        weights *= (
+            classifier.WEIGHTS[0] / weights[0]
+        )  # the scale is a matter of calibration, not of F1
     return weights
 
 

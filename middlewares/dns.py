@@ -4,27 +4,35 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError
 from scrapy.utils.httpobj import urlparse_cached
 
-from focuscrawl.runtime.crawl import Crawl
-from focuscrawl.runtime.trips import trip_of
+from focuscrawl.fetch.addresses import AddressBook
+from focuscrawl.fetch.errors import ErrorKind, FetchError
+from focuscrawl.scheduler.fetches import fetch_of
+from focuscrawl.scheduler.run import CrawlRun
 
 
 class DnsMiddleware:
-    """The download handler asks the same cache, and checks the address again as it connects."""
+    """Refuses a host with no allowed address. The download handler checks again as it connects."""
 
-    def __init__(self, crawl: Crawl) -> None:
-        self._addresses = crawl.addresses
+    def __init__(self, addresses: AddressBook) -> None:
+        self._addresses = addresses
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Crawl.of(crawler))
+        return cls(CrawlRun.of(crawler).addresses)
 
     async def process_request(self, request: Request) -> None:
         host = (urlparse_cached(request).hostname or "").removesuffix(".")
         if request.meta.get("proxy"):
             await self._addresses.check_proxied(host)
             return
-        addresses = await self._addresses.allowed(host)
-        if trip := trip_of(request):
-            trip.address = min(addresses, key=lambda address: address.packed)
+        try:
+            addresses = await self._addresses.allowed(host)
+        except FetchError as error:
+            if error.kind is ErrorKind.UNREACHABLE:  # as errbacks and the retry middleware know it
+                raise CannotResolveHostError(str(error)) from error
+            raise
+        if fetch := fetch_of(request):
+            fetch.address = min(addresses, key=lambda address: address.packed)

@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, build_opener
 
-from focuscrawl.geo.capabilities import read_layers
-from focuscrawl.geo.endpoints import capabilities_urls
+from focuscrawl.extract.geo.capabilities import read_layers
+from focuscrawl.extract.geo.endpoints import capabilities_urls
 
 CHINA = (73, 18, 135, 54)
 LAYERS = {  # name: title, keywords, EPSG code, extent in that system
@@ -105,7 +105,7 @@ def check_versions(origin: str) -> None:
             layers = {bare(layer.name): layer for layer in read_layers(body, url)}
             layers.pop("atlas", None)  # WMS offers the whole map as a layer too
             found = {
-                name: (layer.version, layer.title, ",".join(layer.keywords), layer.crs[0])
+                name: (layer.service_version, layer.title, ",".join(layer.keywords), layer.crs[0])
                 for name, layer in layers.items()
             }
             expected = {  # MapServer offers features in the map's system

@@ -19,7 +19,7 @@ import duckdb
 import pyrage
 from s3fs import S3FileSystem
 
-from focuscrawl.export.destinations import destination
+from focuscrawl.query.export.destinations import destination
 
 LOGIN = {"accessKey": "focuscrawl", "secretKey": "only-for-this-check"}
 SERVICES = ("master", "volume", "filer", "s3")

@@ -35,4 +35,4 @@ need redis-server usr/bin/redis-server
 need chromium usr/lib/chromium/chromium fonts-dejavu-core
 
 # The tests mostly wait for servers and delays, so more workers than cores still pays.
-exec .venv/bin/pytest -n 4 "$@"
+exec .venv/bin/pytest -n 4 --dist worksteal "$@"

@@ -1,4 +1,4 @@
-"""`scrapy crawl site_spider -a site=NAME|FILE -a out=DIR`"""
+"""The spider for records: `scrapy crawl site_spider -a site=NAME|FILE -a out=DIR`"""
 
 from .topic_spider import TopicSpider
 

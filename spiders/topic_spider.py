@@ -1,52 +1,55 @@
-"""`scrapy crawl topic_spider -a keywords=A,B -a seeds=URL -a out=DIR`"""
+"""The spider for pages: `scrapy crawl topic_spider -a keywords=A,B -a seeds=URL -a out=DIR`"""
 
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
-from scrapy import Request, Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from focuscrawl.addon import Addon
+from focuscrawl.addon.opening import open_crawl, reported
+from focuscrawl.addon.options import read_arguments
 from focuscrawl.config.options import SPECS
+from focuscrawl.core.frontier import UNTRIED, Outcome, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.page import Page, UnreadableError
+from focuscrawl.core.probes import is_probe
+from focuscrawl.core.reasons import Reason
+from focuscrawl.core.records import Extracted
+from focuscrawl.core.urls.identity import without_repeat
+from focuscrawl.downloader.browser_fetcher import BrowserFetcher
+from focuscrawl.downloader.login.logins import Logins
+from focuscrawl.downloader.rendering import Renderer
 from focuscrawl.errors import CrawlError
-from focuscrawl.frontier.contract import UNTRIED, Outcome, State
-from focuscrawl.links.lanes import ATTACHMENTS
-from focuscrawl.net.robots import NO_RULES
-from focuscrawl.net.trouble import Kind, TroubleError, status_trouble
-from focuscrawl.pages.mediatypes import is_readable
-from focuscrawl.pages.model import Page, UnreadableError
-from focuscrawl.runtime import messages
-from focuscrawl.runtime.analyst import Analysis, Result, Task
-from focuscrawl.runtime.answers import conditions_of, header, outcome_of_status, trouble_of
-from focuscrawl.runtime.crawl import Crawl
-from focuscrawl.runtime.findings import outcome_if_no_page, sitemaps_of_host, with_directives
-from focuscrawl.runtime.opening import open_crawl
-from focuscrawl.runtime.scrapy_options import read_arguments
-from focuscrawl.runtime.trips import META_KEY, Trip
-from focuscrawl.runtime.visit import Visit, file_record
-from focuscrawl.settings import ADDONS
-from focuscrawl.sites.harvest import Harvest, is_fruitful
+from focuscrawl.extract.mediatypes import OFFICE_KINDS, is_readable
+from focuscrawl.fetch.errors import FetchError
+from focuscrawl.items.failures import fetch_error_of
+from focuscrawl.items.headers import header, with_directives
+from focuscrawl.items.list_ends import ListEnds
+from focuscrawl.items.outcomes import StatusRules, outcome_if_no_page, outcome_of_status
+from focuscrawl.items.page import PageItem, file_record
+from focuscrawl.node.analysers.extractor import Analysis, Result, Task
+from focuscrawl.scheduler.fetches import META_KEY, Fetch
+from focuscrawl.scheduler.run import CrawlRun
 
 
 class TopicSpider(Spider):
-    """Every option of `focuscrawl crawl` is an argument: `--max-pages 9` is `-a max_pages=9`."""
+    """Makes an item or an outcome of each response.
+
+    Every option of `focuscrawl crawl` is an argument: `--max-pages 9` is `-a max_pages=9`.
+    """
 
     name = "topic_spider"
     feeds_records = False  # in the place of pages
-    crawl: Crawl
     _has_said_nofollow = False
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        for addon, order in ADDONS.items():
-            settings["ADDONS"].setdefault(addon, order)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        checked = kwargs.pop("_given", {})
+        # Not in `update_settings`: Scrapy's commands merge their own ADDONS in after that.
+        crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
+        checked = kwargs.pop("_overrides", {})
         # scrapyd passes `_job`, and a subclass declares its own arguments as class attributes.
         own = {
             name: kwargs.pop(name)
@@ -56,14 +59,27 @@ class TopicSpider(Spider):
         spider = super().from_crawler(crawler, *args, **own)
         if spider.start_urls:
             kwargs.setdefault("seeds", spider.start_urls)
-        try:
-            spider.crawl = open_crawl(crawler, read_arguments(kwargs) | checked)
-        except (CrawlError, SystemExit) as error:  # the latter from a worker with nothing to join
-            if isinstance(error, CrawlError):
-                messages.say_error(error, crawler)
-            messages.hide_traceback(error)
-            raise
+        with reported(crawler):
+            overrides = read_arguments(kwargs) | checked
+            needs_seed = cls.start is TopicSpider.start
+            spider._attach(open_crawl(crawler, overrides, needs_seed))
         return spider
+
+    def _attach(self, run: CrawlRun) -> None:
+        self._run = run
+        self._status_rules = StatusRules.of(self.crawler.settings)
+        run.page_callbacks = self._answered, self._failed
+        self._state, self._fetches, self._analysers = run.state, run.fetches, run.analysers
+        fetcher = BrowserFetcher(
+            run.state,
+            run.fetches,
+            None if run.proxies else run.addresses,
+            lambda request: self.crawler.engine.download_async(request),  # there is no engine yet
+        )
+        self._renderer = Renderer(run.state, run.analysers, fetcher)
+        self._logins = Logins.of(self.crawler)
+        self._list_ends = ListEnds()
+        self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
 
     async def start(self) -> AsyncIterator[Any]:
         """Yield nothing: the seeds are in the frontier."""
@@ -72,112 +88,76 @@ class TopicSpider(Spider):
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """Turn a downloaded page into its item."""
-        crawl, trip = self.crawl, response.meta[META_KEY]
+        fetch: Fetch = response.meta[META_KEY]
         try:
-            response, result = await self._analysed(trip, response)
-        except TroubleError as trouble:
-            crawl.trips.fail(trip, trouble)
+            url = without_repeat(fetch.lease.url)
+            task = Task(response.body, url, header(response.headers, "Content-Type"))
+            result = await self._analysers.analyse(task)
+            if isinstance(result, Analysis) and not fetch.is_attachment:
+                response, result = await self._renderer.render_if_needed(fetch, response, result)
+            response, result = await self._logins.checked(fetch, response, result)
+            if fetch.is_attachment and not _is_document(result):
+                self._archive(fetch, response)
+                return
+        except FetchError as error:
+            self._fetches.fail(fetch, error)
             return
         except CrawlError as error:
-            crawl.trips.finish(trip, UNTRIED)
-            crawl.fail(error)
+            self._fetches.finish(fetch, UNTRIED)
+            self._run.fail(error)
             return
-        lease = trip.lease
-        if lease.lane == ATTACHMENTS and not _is_document(result):
-            self._archive(trip, response)
-        elif isinstance(result, UnreadableError):
-            crawl.trips.finish(trip, Outcome(State.REFUSED, str(result)))
+        lease, config, finish = fetch.lease, self._state.config, self._fetches.finish_after_callback
+        if isinstance(result, UnreadableError):
+            finish(fetch, Outcome(State.REFUSED, Reason.of(result)))
         elif isinstance(result, str):
             self.logger.warning("Could not read %s: %s", lease.url, result)
-            crawl.trips.finish(trip, Outcome(State.FAILED, f"could not be read: {result}"))
-        elif outcome := outcome_if_no_page(
-            lease, response, result.page, result.reading, crawl.plan
-        ):
-            crawl.trips.finish(trip, outcome)
+            finish(fetch, Outcome(State.FAILED, Reason(Code.UNREADABLE, result)))
+        elif outcome := outcome_if_no_page(lease, response, result.page, result.reading, config):
+            finish(fetch, outcome)
+        elif is_probe(lease.url):
+            finish(fetch, Outcome(State.DONE, Reason(Code.DOWNLOADED)))
         else:
-            page = with_directives(result.page, response, crawl.options, crawl.agent)
-            self._note_nofollow(page, result.harvest)
-            trip.visit = Visit(trip, response, result._replace(page=page))
-            yield trip.visit
+            obey = config.options.robots != "ignore"
+            page = with_directives(result.page, response, self._run.agent, obey)
+            self._note_nofollow(page, result.extracted)
+            if result.extracted:
+                found = self._list_ends.checked(url, result.extracted, config.sites.covering(url))
+                result = result._replace(extracted=found)
+            fetch.item = PageItem(lease, response, result._replace(page=page))
+            yield fetch.item
 
-    async def _analysed(self, trip: Trip, response: Response) -> tuple[Response, Result]:
-        """A page that needs a browser is analysed again, as the browser shows it."""
-        analyse, renderer, url = self.crawl.analysers.analyse, self.crawl.renderer, trip.lease.url
-        result = await analyse(Task(response.body, url, header(response, "Content-Type")))
-        if not isinstance(result, Analysis) or trip.lease.lane == ATTACHMENTS:
-            return response, result
-        if not renderer.wants(result.page, is_fruitful(result.harvest)):
-            return response, result
-        shown = await renderer.show(trip, response, result.page.encoding)
-        if shown is None:
-            return response, result
-        response = shown.response
-        result = await analyse(Task(response.body, url, header(response, "Content-Type")))
-        if isinstance(result, Analysis):
-            page = renderer.finished(result.page, shown, is_fruitful(result.harvest))
-            result = result._replace(page=page)
-        return response, result
-
-    def _note_nofollow(self, page: Page, harvest: Harvest | None) -> None:
-        if page.nofollow and harvest and harvest.get("links") and not self._has_said_nofollow:
+    def _note_nofollow(self, page: Page, extracted: Extracted | None) -> None:
+        if page.nofollow and extracted and extracted.get("links") and not self._has_said_nofollow:
             self._has_said_nofollow = True
             self.logger.warning(
                 "Pages such as %s say nofollow, so their next and detail pages are left out",
                 page.url,
             )
 
-    def _archive(self, trip: Trip, response: Response) -> None:
-        outcome = Outcome(State.DONE, "archived as an attachment")
-        self.crawl.trips.store(trip, outcome, file_record(trip.lease.url, response))
-
-    def request_for(self, trip: Trip) -> Request:
-        options, wish = self.crawl.options, trip.wish
-        meta = {
-            "download_maxsize": options.max_size,
-            "download_timeout": options.timeout,
-            **(wish.meta if wish else {}),
-            META_KEY: trip,
-            "depth": trip.lease.depth,
-            "handle_httpstatus_all": True,
-            "verbatim_url": True,
-        }
-        make = wish.replace if wish else Request
-        request = make(
-            url=trip.lease.url,
-            callback=self._answered,
-            errback=self._failed,
-            meta=meta,
-            dont_filter=True,
-        )
-        request.headers.update(conditions_of(trip.lease))
-        return request
+    def _archive(self, fetch: Fetch, response: Response) -> None:
+        outcome = Outcome(State.DONE, Reason(Code.ARCHIVED))
+        self._fetches.store(fetch, outcome, file_record(fetch.lease.url, response))
 
     def _answered(self, response: Response, **kwargs: Any) -> Any:
-        trip: Trip = response.meta[META_KEY]
-        trip.answered = True
-        trips = self.crawl.trips
-        if trouble := status_trouble(response.status):
-            trips.fail(trip, trouble)
-        elif trip.lease.is_robots:
-            sitemaps = sitemaps_of_host(trip.lease, trip.sitemaps, self.crawl.plan)
-            trips.finish(trip, Outcome(State.DONE, "", sitemaps, robots=trip.robots or NO_RULES))
-        elif outcome := outcome_of_status(trip.lease, response, self.crawl.options.retries):
-            trips.finish(trip, outcome)
-        elif trip.lease.lane == ATTACHMENTS and not is_readable(header(response, "Content-Type")):
-            self._archive(trip, response)
+        """End the fetch unless its body is to be read, so that `parse` gets only pages."""
+        fetch: Fetch = response.meta[META_KEY]
+        fetch.answered = True
+        retries, rules = self._state.options.retries, self._status_rules
+        if error := rules.error(response.status):
+            self._fetches.fail(fetch, error)
+        elif outcome := outcome_of_status(fetch.lease, response, retries, rules.follows_redirects):
+            self._fetches.finish(fetch, outcome)
+        elif fetch.is_attachment and not is_readable(header(response.headers, "Content-Type")):
+            self._archive(fetch, response)
         else:
-            return ((trip.wish and trip.wish.callback) or self.parse)(response, **kwargs)
+            return self.parse(response, **kwargs)
         return None
 
-    def _failed(self, failure: Failure) -> Any:
-        trip: Trip = failure.request.meta[META_KEY]  # type: ignore[attr-defined]
+    def _failed(self, failure: Failure) -> None:
+        fetch: Fetch = failure.request.meta[META_KEY]  # type: ignore[attr-defined]
         assert failure.value is not None
-        trouble = trip.trouble or trouble_of(failure.value)
-        self.crawl.trips.fail(trip, trouble)
-        if trip.wish and trip.wish.errback and trouble.kind is not Kind.POSTPONED:
-            return trip.wish.errback(failure)
-        return None
+        self._fetches.fail(fetch, fetch_error_of(failure.value))
 
 
 def _is_document(result: Result) -> bool:
-    return isinstance(result, tuple) and result.page.kind in ("pdf", "docx", "text")
+    return isinstance(result, Analysis) and result.page.kind in ("pdf", "text", *OFFICE_KINDS)

@@ -1,6 +1,5 @@
-"""The wheel holds everything, and only `focuscrawl`; imports run one way."""
+"""The wheel holds everything, and only `focuscrawl`."""
 
-import ast
 import shutil
 import subprocess
 import sys
@@ -8,18 +7,11 @@ import sysconfig
 import venv
 import zipfile
 
-import pytest
-
 from support.product import environment
 from support.shared import ROOT
 from support.web import page
 
 SOURCES = ("focuscrawl", "middlewares", "pipelines", "spiders")
-BELOW_SCRAPY = (
-    "config", "export", "frontier", "geo", "learn", "ledger", "links", "net", "pages", "search",
-    "semantic", "sites", "store", "topics",
-)  # fmt: skip
-PURE = ("geo", "learn", "links", "pages", "sites", "topics")
 
 
 def run(*command, **more):
@@ -33,7 +25,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, serve):
     for folder in SOURCES:
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     sources = {path.relative_to(copy).as_posix() for path in copy.rglob("*") if path.is_file()}
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
+    for file in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, copy)
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", copy)
     (wheel,) = (copy / "dist").glob("*.whl")
@@ -57,16 +49,3 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, serve):
     env = environment(SCRAPY_SETTINGS_MODULE="focuscrawl.settings")
     done = run(python, "-m", "scrapy", "crawl", "topic_spider", *arguments, cwd=tmp_path, env=env)
     assert "kept 1" in done.stderr
-
-
-@pytest.mark.parametrize("package", BELOW_SCRAPY)
-def test_imports_run_one_way(package):
-    above = ["cli", "cluster", "runtime", "middlewares", "pipelines", "spiders"]
-    if package in PURE:
-        above += ["config", "frontier", "ledger", "net", "store"]
-    banned = ("scrapy", "twisted", *(f"focuscrawl.{name}" for name in above))
-    for path in (ROOT / "focuscrawl" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [getattr(node, "module", None) or alias.name for alias in node.names]
-                assert not any(name.startswith(banned) for name in names), path

@@ -1,17 +1,22 @@
-"""`focuscrawl crawl`: the same spider and settings as `scrapy crawl topic_spider`."""
+"""`focuscrawl crawl`: runs the same spider and settings as `scrapy crawl topic_spider`."""
 
 import argparse
 import gc
 from collections.abc import Mapping
+from typing import Any
 
-from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
-from focuscrawl.config.given import Given
+from focuscrawl.cli.arguments import (
+    add_options,
+    add_repeatable,
+    checked,
+    overrides_in,
+)
 from focuscrawl.config.options import RECRAWL_ONLY, SPECS
+from focuscrawl.config.overrides import Overrides
 from focuscrawl.errors import CrawlError
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "crawl", "start a crawl, or resume one", run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Options are saved in the folder, and those given later replace them. "
         "The value `none` puts an option back to its default."
@@ -21,15 +26,8 @@ def register(commands: Commands) -> None:
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-s",
-        dest="settings",
-        metavar="NAME=VALUE",
-        type=checked(_setting),
-        action="append",
-        default=[],
-        help="a Scrapy setting, as for `scrapy crawl` (repeatable)",
-    )
+    summary = "a Scrapy setting, as for `scrapy crawl`"
+    add_repeatable(parser, "-s", "NAME=VALUE", summary, dest="settings", type=checked(_setting))
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -42,35 +40,12 @@ def _setting(text: str) -> tuple[str, str]:
 def run(args: argparse.Namespace) -> int:
     if "out" not in args:
         raise CrawlError("name the crawl folder: --out DIR")
-    return crawl(given_in(args), dict(args.settings))
+    return crawl(overrides_in(args), dict(args.settings))
 
 
-def crawl(
-    given: Given,
-    overrides: Mapping[str, object],
-    in_project: bool = True,
-    spider: str = "topic_spider",
-) -> int:
-    """Run a crawl to its end, and return the exit status. A process can do so only once."""
+def crawl(overrides: Overrides, settings: Mapping[str, object], **more: Any) -> int:
+    """Load Scrapy, which only a command that crawls should pay for, and call `run_crawl`."""
     gc.disable()  # the imports leave no garbage; a crawl that starts turns it on again
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.settings import Settings
-    from scrapy.utils.project import get_project_settings
+    from focuscrawl.addon.runner import run_crawl
 
-    from focuscrawl import settings as ours
-
-    try:
-        settings = get_project_settings() if in_project else Settings()
-    except ImportError as error:
-        raise CrawlError(f"cannot load the Scrapy project's settings: {error}") from None
-    settings.setmodule(ours, "addon")
-    for addon, order in ours.ADDONS.items():
-        settings["ADDONS"].setdefault(addon, order)
-    settings.setdict(dict(overrides), "cmdline")
-    try:
-        process = AsyncCrawlerProcess(settings)
-    except (ValueError, ImportError, NameError) as error:
-        raise CrawlError(f"Scrapy cannot start with these settings: {error}") from None
-    process.crawl(spider, _given=given)
-    process.start()
-    return int(process.bootstrap_failed)
+    return run_crawl(overrides, settings, **more)

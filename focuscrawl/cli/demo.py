@@ -1,37 +1,35 @@
-"""`focuscrawl demo`: a real crawl of a small site that is served on loopback meanwhile."""
+"""`focuscrawl demo`: serves a small site on loopback, and crawls it."""
 
 import argparse
-import sys
 from itertools import count
 from pathlib import Path
 
-from focuscrawl.cli.arguments import Commands, add_command
+from focuscrawl.cli.arguments import say
 from focuscrawl.cli.crawl import crawl
-from focuscrawl.config.given import read_given
+from focuscrawl.config.overrides import read_overrides
+from focuscrawl.demo.server import serve
+from focuscrawl.demo.site import KEYWORDS
 from focuscrawl.errors import CrawlError
-from focuscrawl.store.folder import Folder
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.pages import kept_pages
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "demo", "crawl a small bundled site, with no network", run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="a new folder (default: demo-crawl)"
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.demo.server import serve
-    from focuscrawl.demo.site import KEYWORDS
-    from focuscrawl.store.pages import kept_pages
 
     folder = Folder(args.out or _unused_name())
     if folder.database.exists():  # the site has a new port each time, so nothing would resume
         raise CrawlError(f"{folder}: already holds a crawl; the demo needs a new folder")
     with serve() as home:
         options = {"keywords": ",".join(KEYWORDS), "seeds": home, "delay": 0.05, "scope": "seeds"}
-        print(f"Crawling the demo site at {home} for: {', '.join(KEYWORDS)}", file=sys.stderr)
-        given = read_given({"out": folder.path, **options})
-        if failure := crawl(given, {"HTTPPROXY_ENABLED": False}, in_project=False):
+        say(f"Crawling the demo site at {home} for: {', '.join(KEYWORDS)}")
+        overrides = read_overrides({"out": folder.path, **options})
+        if failure := crawl(overrides, {"HTTPPROXY_ENABLED": False}, in_project=False):
             return failure
     with folder.reading() as db:
         pages = [(max(page["topics"].values()), page["title"]) for page in kept_pages(db)]

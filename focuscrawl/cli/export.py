@@ -1,29 +1,38 @@
-"""`focuscrawl export`"""
+"""`focuscrawl export`: writes a crawl's pages or records to a file, a pipe or S3."""
 
 import argparse
-import sqlite3
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import PurePath
 from typing import BinaryIO
 
-from focuscrawl.cli.arguments import Commands, add_command, checked
+from focuscrawl.cli.arguments import (
+    add_folder,
+    add_repeatable,
+    checked,
+)
 from focuscrawl.config.textfile import expanded
 from focuscrawl.config.values import whole
+from focuscrawl.core.page import PageType
 from focuscrawl.errors import CrawlError
-from focuscrawl.export import require
-from focuscrawl.export.destinations import STANDARD_OUTPUT, destination
-from focuscrawl.store.folder import Folder
-from focuscrawl.store.formats import WRITERS, write_jsonl, write_xml
+from focuscrawl.query.export import require
+from focuscrawl.query.export.destinations import STANDARD_OUTPUT, destination, spooled
+from focuscrawl.query.export.encryption import encrypted, read_recipients
+from focuscrawl.query.export.formats import WRITERS, Row, write_xml
+from focuscrawl.query.export.page_types import of_types
+from focuscrawl.query.rows import page_rows, record_rows
+from focuscrawl.storage.cursors import NumberedView, numbered
+from focuscrawl.storage.database import read_meta
+from focuscrawl.storage.pages import FIELDS
+from focuscrawl.storage.records import columns
 
-FORMATS = (*WRITERS, "parquet")
-_OTHER_ENDINGS = ("xlsx", "xls", "json", "tsv", "gz", "zip", "zst")
+FORMATS = (*WRITERS, "parquet", "markdown")
+_OTHER_ENDINGS = ("xlsx", "xls", "json", "tsv", "gz", "zip", "zst", "md")
 
 
-def register(commands: Commands) -> None:
-    summary = "write out the kept pages or the records, also during a crawl"
-    parser = add_command(commands, "export", summary, run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     parser.add_argument(
         "--format", choices=FORMATS, help="default: by the output's ending, or else jsonl"
     )
@@ -31,9 +40,14 @@ def register(commands: Commands) -> None:
         "--records", action="store_true", help="the records of site files and map services"
     )
     parser.add_argument(
+        "--markdown", action="store_true", help="add the field `markdown`, made from the archive"
+    )
+    parser.add_argument(
         "--copies", action="store_true", help="every near-duplicate as a page of its own"
     )
     parser.add_argument("--versions", action="store_true", help="the pages' old versions too")
+    summary = f"only pages of this type: {', '.join(PageType)}"
+    add_repeatable(parser, "--type", "TYPE", summary, choices=list(map(str, PageType)))
     parser.add_argument(
         "--since",
         metavar="CURSOR",
@@ -44,42 +58,62 @@ def register(commands: Commands) -> None:
         "--output",
         metavar="FILE",
         default=STANDARD_OUTPUT,
-        help="a file, or s3://BUCKET/KEY (default: standard output)",
+        help="a file, s3://BUCKET/KEY, or for markdown a folder (default: standard output)",
     )
-    parser.add_argument(
-        "--encrypt-to",
-        metavar="KEY|FILE",
-        action="append",
-        default=[],
-        help="encrypt with age for this public key, or for those in a file (repeatable)",
-    )
+    summary = "encrypt with age for this public key, or for those in a file"
+    add_repeatable(parser, "--encrypt-to", "KEY|FILE", summary)
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.export.encryption import encrypted, read_recipients
-
     args.format = args.format or _format_of(args.output)
     _check(args)
+    if args.format == "markdown" and not _is_zip(args.output):
+        from focuscrawl.query.export.markdown import write_folder
+
+        with numbered(args.folder) as view:
+            write_folder(_pages(args, view), expanded(args.output), args.versions)
+        return 0
     recipients = read_recipients(args.encrypt_to) if args.encrypt_to else []
-    with ExitStack() as stack:
-        db = stack.enter_context(args.folder.reading())
-        output = stack.enter_context(destination(args.output))
-        if recipients:
-            output = stack.enter_context(encrypted(output, recipients))
-        (_write_records if args.records else _write_pages)(args, db, output)
+    opened = destination(args.output)
+    with (
+        spooled(opened) if args.folder.is_running() else opened as file,
+        numbered(args.folder) as view,
+        encrypted(file, recipients) if recipients else nullcontext(file) as output,
+    ):
+        _write(args, view, output)
     return 0
 
 
 def _format_of(name: str) -> str:
     ending = PurePath(name.lower().removesuffix(".age")).suffix.lstrip(".")
     if ending in _OTHER_ENDINGS:
-        raise CrawlError(f"{name}: cannot write .{ending}; use {', '.join(FORMATS)}")
+        raise CrawlError(f"{name}: cannot write .{ending}; use --format {'|'.join(FORMATS)}")
     return ending if ending in FORMATS else "jsonl"
 
 
+def _is_zip(name: str) -> bool:
+    """Whether Markdown's files go into one zip file, as they must to be piped or encrypted."""
+    return name == STANDARD_OUTPUT or name.lower().endswith((".zip", ".age"))
+
+
+def _check_markdown(args: argparse.Namespace) -> None:
+    if args.records:
+        raise CrawlError("Markdown is for pages, not for --records")
+    if args.format != "markdown":
+        return
+    if args.output == STANDARD_OUTPUT and sys.stdout.isatty():
+        raise CrawlError("this export is a file for each page; add --output FOLDER")
+    is_one_file = args.encrypt_to or "://" in args.output or args.output.lower().endswith(".md")
+    if is_one_file and not _is_zip(args.output):
+        advice = "name a local folder, or a file that ends in .zip (encrypted: .zip.age)"
+        raise CrawlError(f"{args.output}: Markdown is a file for each page; {advice}")
+
+
 def _check(args: argparse.Namespace) -> None:
-    if args.records and (args.copies or args.versions):
-        raise CrawlError("--copies and --versions are for pages, not for --records")
+    if args.markdown or args.format == "markdown":
+        _check_markdown(args)
+    if args.records and (args.copies or args.versions or args.type):
+        raise CrawlError("--copies, --versions and --type are for pages, not for --records")
     if args.format == "parquet":
         require("pyarrow", "parquet", "Parquet")
     if args.output.lower().endswith(".age") and not args.encrypt_to:
@@ -89,34 +123,40 @@ def _check(args: argparse.Namespace) -> None:
             raise CrawlError(f"{args.output}: is a part of the crawl; choose another name")
     elif (args.encrypt_to or args.format == "parquet") and sys.stdout.isatty():
         raise CrawlError("this export is not text for a terminal; add --output FILE")
+    with args.folder.reading() as db:
+        if spider := read_meta(db, "spider"):
+            why = f"the items of `scrapy crawl {spider}` go to its own feeds and pipelines"
+            raise CrawlError(f"{args.folder}: holds no pages; {why}")
 
 
-def _write_pages(args: argparse.Namespace, db: sqlite3.Connection, output: BinaryIO) -> None:
-    from focuscrawl.store.pages import FIELDS, kept_pages
+def _pages(args: argparse.Namespace, view: NumberedView) -> Iterable[Row]:
+    rows = page_rows(view, args.since, copies=args.copies, versions=args.versions)
+    rows = of_types(rows, args.type, view.crawl) if args.type else rows
+    if args.markdown or args.format == "markdown":
+        from focuscrawl.query.export.markdown import with_markdown  # slow to load
 
-    pages = kept_pages(db, args.since, copies=args.copies, versions=args.versions)
-    if args.format == "parquet":
-        from focuscrawl.export.parquet import write_parquet
-        from focuscrawl.export.shapes import page_shapes
-
-        write_parquet(pages, page_shapes(FIELDS), output)
-    else:
-        WRITERS[args.format](pages, FIELDS, output)
+        return with_markdown(view.crawl, rows)
+    return rows
 
 
-def _write_records(args: argparse.Namespace, db: sqlite3.Connection, output: BinaryIO) -> None:
-    from focuscrawl.store.site_records import columns, records
+def _write(args: argparse.Namespace, view: NumberedView, output: BinaryIO) -> None:
+    rows = record_rows(view, args.since) if args.records else _pages(args, view)
+    fields = (*FIELDS, "markdown") if args.markdown else FIELDS
+    if args.format == "markdown":
+        from focuscrawl.query.export.markdown import write_zip
 
-    if args.format == "parquet":
-        from focuscrawl.export.parquet import write_parquet
-        from focuscrawl.export.shapes import record_shapes
+        write_zip(rows, output, args.versions)
+    elif args.format == "parquet":
+        from focuscrawl.query.export import parquet  # pyarrow is an extra
 
-        # All records have a say, so that a file of changes has the types of a full one.
-        shapes = record_shapes(columns(db), records(db, since=0))
-        write_parquet(records(db, args.since), shapes, output)
-    elif args.format == "jsonl":
-        write_jsonl(records(db, args.since), (), output)
+        if args.records:  # all of them count, so that a file of changes has the types of a full one
+            shapes = parquet.record_shapes(columns(*view.crawl.dbs), record_rows(view, since=0))
+        else:
+            shapes = parquet.page_shapes(fields)
+        parquet.write_parquet(rows, shapes, output)
+    elif not args.records:
+        WRITERS[args.format](rows, fields, output)
     elif args.format == "xml":
-        write_xml(records(db, args.since), (), output, item="record")
+        write_xml(rows, (), output, item="record")
     else:
-        WRITERS[args.format](records(db, args.since), columns(db), output)
+        WRITERS[args.format](rows, columns(*view.crawl.dbs) if args.format == "csv" else (), output)

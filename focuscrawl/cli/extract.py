@@ -1,109 +1,96 @@
-"""`focuscrawl extract`: what a crawl would read from a page, for saved files and for URLs."""
+"""`focuscrawl extract`: prints what a crawl would read from saved files and URLs."""
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
-from focuscrawl.cli.crawl import crawl
-from focuscrawl.cli.site_trial import print_records
-from focuscrawl.config.examples import is_url
-from focuscrawl.config.given import Given
+from focuscrawl.cli.arguments import add_options, overrides_in, say
+from focuscrawl.cli.fetching import FETCH_OPTIONS, downloaded, page_content
+from focuscrawl.core.page import UnreadableError
+from focuscrawl.core.records import Extracted
+from focuscrawl.core.site import Site
 from focuscrawl.errors import CrawlError
-from focuscrawl.sites.model import Site
-from focuscrawl.store.folder import Folder, read_meta
-from focuscrawl.store.formats import WRITERS
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.extract.records.extraction import try_out
+from focuscrawl.extract.rows import markdown_field, row_of
+from focuscrawl.query.export.formats import write_jsonl
+from focuscrawl.storage import records
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.rule_health import ailing_rules
 
-FETCH_OPTIONS = (
-    "delay",
-    "robots",
-    "contact",
-    "networks",
-    "insecure",
-    "max_size",
-    "timeout",
-    "render",
-    "browser",
-)
-FIELDS = """url kind title author published language encoding canonical text noindex nofollow part
-    next_part moved_to obstacle shell cut"""
+_HISTORY_FIELDS = ("_version", "_status", "_cursor")  # they mean nothing outside a crawl
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(
-        commands, "extract", "print the text and links of pages, or their records", run
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pages", metavar="PAGE", nargs="+", help="a saved file, or a URL")
+    parser.add_argument("--markdown", action="store_true", help="add the field `markdown`")
     add_options(parser, ("site", *FETCH_OPTIONS))
 
 
 def run(args: argparse.Namespace) -> int:
-    failed, given = False, given_in(args)
-    with downloaded(args.pages, given) as folder:
-        if given.get("site"):
-            return print_records(given["site"], args.pages, folder)
+    failed, overrides = False, overrides_in(args)
+    if args.markdown and overrides.get("site"):
+        raise CrawlError("--markdown is for pages, not for the records of --site")
+    with downloaded(args.pages, overrides) as folder:
+        if overrides.get("site"):
+            return _print_records(overrides["site"], args.pages, folder)
         for name in args.pages:
             try:
-                row = _extract(name, folder)
-            except CrawlError as error:  # it still gets its line, so that the others keep theirs
-                print(f"focuscrawl: {name}: {error}", file=sys.stderr)
-                row, failed = {"url": name, "error": str(error)}, True
-            WRITERS["jsonl"]([row], list(row), sys.stdout.buffer)
+                row = _extract(name, folder, args.markdown)
+            except (CrawlError, UnreadableError) as error:
+                say(f"focuscrawl: {name}: {error}")
+                row, failed = {"url": name, "error": str(error)}, True  # still a line per page
+            write_jsonl([row], (), sys.stdout.buffer)
     return int(failed)
 
 
-@contextmanager
-def downloaded(pages: list[str], given: Given) -> Iterator[Folder]:
-    """Fetch the URLs among `pages` by a crawl that follows no links, and so with its manners."""
-    from focuscrawl.pages.routes import routed
-
-    seeds = tuple(filter(None, map(routed, filter(is_url, pages))))
-    with TemporaryDirectory(prefix="focuscrawl-") as scratch:
-        folder = Folder(scratch)
-        if seeds:
-            options = {"out": scratch, "seeds": seeds, "max_depth": 0, "retries": 0, "processes": 0}
-            sites = _fetching_rules(given.get("site", ()), seeds)
-            options |= {"site": sites, "archive": "all", "index": "no"}
-            if failure := crawl(given | options, {"FOCUSCRAWL_QUIET": True}, in_project=False):
-                raise SystemExit(failure)
-            with folder.reading() as db:
-                if read_meta(db, "run")["state"] == "shutdown":
-                    raise KeyboardInterrupt
-        yield folder
+def _extract(name: str, folder: Folder, markdown: bool) -> dict[str, Any]:
+    body, url, content_type = page_content(name, folder)
+    page = analyze(body, url or Path(name).resolve().as_uri(), content_type)
+    return row_of(page) | (markdown_field(page, body, content_type) if markdown else {})
 
 
-def _fetching_rules(sites: Iterable[Site], urls: tuple[str, ...]) -> tuple[Site, ...]:
-    """Keep the sites' headers and pace, but not their seeds. The last one lets JSON through."""
-    rules = []
-    for site in sites:
-        seeds = tuple(url for url in urls if url.startswith("https:")) if site.is_secure else ()
-        if seeds or not site.is_secure:  # or its secrets could go out over plain http
-            rules.append(replace(site, seeds=seeds, deny=(), records=(), next_page=None))
-    return (*rules, Site(" any"))
+def _print_records(sites: Sequence[Site], pages: Sequence[str], folder: Folder) -> int:
+    """Print a JSON line for each record, merged as in a crawl. Return the exit status."""
+    failed = False
+    order: dict[str, int] = {}
+    with closing(folder.writing()) as db:
+        db.execute("BEGIN")  # never committed, which spares a disk sync for each record
+        for name in pages:
+            try:
+                body, url, content_type = page_content(name, folder)
+            except CrawlError as error:
+                say(f"focuscrawl: {name}: {error}")
+                failed = True
+                continue
+            extracted = try_out(sites, url, body, content_type)
+            if url is None or len(pages) == 1:
+                _promote_details(extracted)
+            cursor = records.last_cursor(db)
+            records.save(db, url or Path(name).resolve().as_uri(), extracted)
+            for row in records.records(db, cursor):
+                order.setdefault(row["_id"], len(order))
+        for row in sorted(records.records(db), key=lambda row: order[row["_id"]]):
+            write_jsonl(
+                [row], [key for key in row if key not in _HISTORY_FIELDS], sys.stdout.buffer
+            )
+        for rule in ailing_rules(db):
+            say(f"focuscrawl: {rule.message}")
+    return int(failed)
 
 
-def _extract(name: str, folder: Folder) -> dict[str, Any]:
-    from focuscrawl.pages.analyze import analyze
-    from focuscrawl.pages.model import UnreadableError
-    from focuscrawl.store.replay import archived_response
-
-    try:
-        if is_url(name):
-            page = analyze(*archived_response(folder, name))
-        else:
-            page = analyze(Path(name).read_bytes(), Path(name).resolve().as_uri())
-    except OSError as error:
-        raise CrawlError(f"cannot read it: {error.strerror}") from None
-    except UnreadableError as error:
-        raise CrawlError(str(error)) from None
-    return {
-        **{field: getattr(page, field) for field in FIELDS.split()},
-        "listings": list(page.listings),
-        "media": [media._asdict() for media in page.media],
-        "links": [link._asdict() for link in page.links],
-    }
+def _promote_details(extracted: Extracted) -> None:
+    """Make records of a detail page's fields, where no list row can lead to that page."""
+    listed = {(record["site"], record["name"]) for record in extracted["records"]}
+    for detail in extracted["details"]:
+        site, name = detail["site"], detail["name"]
+        if (site, name) not in listed:
+            extracted["records"].append({"site": site, "name": name, "fields": detail["fields"]})
+            extracted["checks"] = [
+                {**check, "expected": True}
+                for check in extracted["checks"]
+                if check["name"] != "next_page" and (check["name"] != name or "detail" in check)
+            ]

@@ -1,21 +1,21 @@
-"""`focuscrawl recrawl`: visit the pages of a crawl again, and fetch what is new on them."""
+"""`focuscrawl recrawl`: visits the pages of a crawl again, and fetches what is new on them."""
 
 import argparse
 
-from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
+from focuscrawl.cli.arguments import add_folder, add_options, checked, overrides_in
 from focuscrawl.cli.crawl import add_settings, crawl
 from focuscrawl.config import values
-from focuscrawl.store.folder import Folder
 
 _SHARED = (
     "per_day", "interval", "delay", "per_host", "concurrency", "processes", "networks", "timeout",
-    "retries", "bandwidth", "redis", "workers", "name", "lease",
+    "retries", "bandwidth", "redis", "workers", "name", "lease", "proxy", "webhook",
+    "notify_command", "render", "browser",
+    "patience", "strict",
 )  # fmt: skip
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "recrawl", "visit again what is due, and fetch new pages", run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     parser.add_argument("--all", action="store_true", help="visit every page, due or not")
     parser.add_argument("--watch", action="store_true", help="go on for ever, as pages fall due")
     parser.add_argument(
@@ -33,12 +33,12 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> int:
     with args.folder.reading():  # it has to be a crawl already
         pass
-    run = {
+    this_run = {
         "out": str(args.folder),
         "recrawl": "all" if args.all else "due",
-        "watch": "yes" if args.watch else "no",
+        "watch": args.watch,
         "max_pages": args.budget,
         "max_time": args.seconds,
     }
-    del args.watch  # the flag has the name of the spider's argument
-    return crawl(given_in(args) | run, dict(args.settings))
+    del args.watch  # already a boolean, which `overrides_in` would read as the option's text
+    return crawl(overrides_in(args) | this_run, dict(args.settings))

@@ -1,11 +1,16 @@
-"""`focuscrawl reprocess`: extract and judge the archived pages again, with no network."""
+"""`focuscrawl reprocess`: extracts and judges the archived pages again, with no network."""
 
 import argparse
 import sys
 from collections import Counter
 
-from focuscrawl.cli.arguments import Commands, add_command, add_options, given_in
-from focuscrawl.store.folder import Folder
+from focuscrawl.cli.arguments import add_folder, add_options, overrides_in, say
+from focuscrawl.node.offline import offline_crawl
+from focuscrawl.node.reprocess import reprocess
+from focuscrawl.query.rows import count_page_changes
+from focuscrawl.storage.cursors import numbered
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.pages import kept_count
 
 _OPTIONS = ("topic", "keywords", "threshold", "site", "bbox", "prefer", "semantic", "segmenter")
 _LEFT = {
@@ -14,34 +19,25 @@ _LEFT = {
 }
 
 
-def register(commands: Commands) -> None:
-    summary = "read and judge the archived pages again, with no network"
-    parser = add_command(commands, "reprocess", summary, run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     add_options(parser, _OPTIONS)
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.ledger.ledger import Ledger
-    from focuscrawl.runtime.reprocess import reprocess
-    from focuscrawl.store.pages import kept_count, kept_pages, last_cursor
-
     folder: Folder = args.folder
-    with folder.reading() as db:
-        before, since = kept_count(db), last_cursor(db)
-    ledger = Ledger(folder, given_in(args), {}, needs_seed=False)
+    with numbered(folder) as view:
+        before, since = view.crawl.total(kept_count), view.pages.last
     tally: Counter[str] = Counter()
-    try:
-        with folder.explained():
-            for tally in reprocess(ledger):
-                if sys.stderr.isatty():
-                    print(f"{tally.total():,} pages", end="\r", file=sys.stderr)
-            after, changed = kept_count(ledger.db), sum(1 for _ in kept_pages(ledger.db, since))
-    finally:
-        ledger.close()
+    with offline_crawl(folder, overrides_in(args)) as crawl:
+        for tally in reprocess(crawl.top):
+            if sys.stderr.isatty():
+                say(f"{tally.total():,} pages", end="\r")
+    with numbered(folder) as view:
+        after, changed = view.crawl.total(kept_count), count_page_changes(view, since)
     lines = [f"Read {tally['read']:,} pages again. Kept: {after:,}, from {before:,}."]
     lines += [f"{tally[name]:,} {what}." for name, what in _LEFT.items() if tally[name]]
     if changed:
         lines.append(f"{changed:,} have changed: focuscrawl export {folder} --since {since}")
-    print("\n".join(lines), file=sys.stderr)
+    say("\n".join(lines))
     return 0

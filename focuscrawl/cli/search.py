@@ -1,4 +1,4 @@
-"""`focuscrawl search`"""
+"""`focuscrawl search`: prints the pages and records that match a query."""
 
 import argparse
 import json
@@ -6,12 +6,11 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import closing
 
-from focuscrawl.cli.arguments import Commands, add_command, checked
-from focuscrawl.config.values import whole
-from focuscrawl.search.model import Hit, Marked, Results
-from focuscrawl.store.folder import Folder
+from focuscrawl.cli.arguments import add_count, add_folder, add_repeatable, printable, say
+from focuscrawl.query.search.index import SearchIndex
+from focuscrawl.query.search.model import Hit, Marked, Results
 
 _FILTERS = {
     "topic": ("NAME", "only pages that this topic kept"),
@@ -24,9 +23,8 @@ _FILTERS = {
 _QUIET_SECONDS = 2.0
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "search", "search the kept pages and the records", run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     parser.add_argument(
         "query",
         metavar="QUERY",
@@ -34,11 +32,10 @@ def register(commands: Commands) -> None:
         help="words, \"a phrase\", OR, NOT, (groups), fuzzy~1, title:word; '' for everything",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON line for each hit")
-    count = checked(whole(0))
-    parser.add_argument("--limit", metavar="N", type=count, default=10, help="hits (default: 10)")
-    parser.add_argument("--offset", metavar="N", type=count, default=0, help="hits to skip")
+    add_count(parser, "--limit", "hits", 10, 0)
+    add_count(parser, "--offset", "hits to skip", 0, 0)
     for name, (metavar, summary) in _FILTERS.items():
-        parser.add_argument(f"--{name}", metavar=metavar, action="append", help=summary)
+        add_repeatable(parser, f"--{name}", metavar, summary)
     parser.add_argument("--group", action="store_true", help="sort the hits into subtopics")
     parser.add_argument(
         "--facets", action="store_true", help="count matches by topic, site, language, year, kind"
@@ -46,12 +43,11 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.search.index import SearchIndex
 
-    with SearchIndex(args.folder, on_indexing=_progress()) as index:
+    with closing(SearchIndex(args.folder, on_indexing=_progress())) as index:
         results = index.search(
             " ".join(args.query),
-            {name: getattr(args, name) or () for name in _FILTERS},
+            {name: getattr(args, name) for name in _FILTERS},
             limit=args.limit,
             offset=args.offset,
             facets=args.facets,
@@ -63,10 +59,10 @@ def run(args: argparse.Namespace) -> int:
         _print_hits(results)
     for name, counts in results.facets.items():
         if listed := ", ".join(f"{value} ({count:,})" for value, count in counts):
-            print(_safe(f"{name}: {listed}"), file=sys.stderr if args.json else sys.stdout)
+            print(printable(f"{name}: {listed}"), file=sys.stderr if args.json else sys.stdout)
     sys.stdout.flush()
     if not args.json or results.behind or len(results.hits) < results.total:
-        print(_safe(_summary(results, args.offset)), file=sys.stderr)
+        say(printable(_summary(results, args.offset)))
     return 0
 
 
@@ -76,7 +72,7 @@ def _progress() -> Callable[[int], None]:
     def tell(left: int) -> None:
         nonlocal told_at
         if time.monotonic() > told_at + _QUIET_SECONDS:
-            print(f"Indexing: {left:,} to go", file=sys.stderr)
+            say(f"Indexing: {left:,} to go")
             told_at = time.monotonic()
 
     return tell
@@ -85,12 +81,11 @@ def _progress() -> Callable[[int], None]:
 def _print_json(results: Results) -> None:
     labels = {place: group.label for group in results.groups for place in group.hits}
     for place, hit in enumerate(results.hits):
-        row = asdict(hit) | {"title": hit.title.text, "snippet": hit.snippet.text}
-        row["highlights"] = {"title": hit.title.ranges, "snippet": hit.snippet.ranges}
+        row = hit.as_row()
         if labels:
             row["group"] = labels[place]
         line = json.dumps(row, ensure_ascii=False)
-        if not line.isprintable():  # a record may hold controls that JSON lets through
+        if not line.isprintable():  # JSON leaves some control characters unescaped
             line = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
         sys.stdout.buffer.write(f"{line}\n".encode())
 
@@ -109,19 +104,17 @@ def _print_hit(hit: Hit) -> None:
     facts = [hit.url, (hit.published or "")[:10], "record" if hit.record else "", *hit.topics]
     if hit.duplicates:
         facts.append(f"+{len(hit.duplicates)} like it")
-    print(_lit(hit.title) or "(no title)")
-    print(f"  {_safe('  '.join(filter(None, facts)))}")
-    print(f"  {_lit(hit.snippet)}\n" if hit.snippet.text else "")
+    print(_highlighted(hit.title) or "(no title)")
+    print(f"  {printable('  '.join(filter(None, facts)))}")
+    print(f"  {_highlighted(hit.snippet)}\n" if hit.snippet.text else "")
 
 
-def _lit(text: Marked) -> str:
+def _highlighted(text: Marked) -> str:
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text.text
-    return "".join(f"\x1b[1;31m{piece}\x1b[0m" if lit else piece for piece, lit in text.pieces())
-
-
-def _safe(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
+    return "".join(
+        f"\x1b[1;31m{piece}\x1b[0m" if is_match else piece for piece, is_match in text.pieces()
+    )
 
 
 def _summary(results: Results, offset: int) -> str:

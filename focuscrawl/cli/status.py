@@ -1,24 +1,24 @@
-"""`focuscrawl status`"""
+"""`focuscrawl status`: prints how a crawl stands."""
 
 import argparse
 import json
 from dataclasses import asdict
 
-from focuscrawl.cli.arguments import Commands, add_command
-from focuscrawl.store.folder import Folder
-from focuscrawl.store.report import describe
-from focuscrawl.store.status import status_of
+from focuscrawl.cli.arguments import add_folder
+from focuscrawl.query.status import status_of
+from focuscrawl.query.summary import describe
+from focuscrawl.storage.view import viewing
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "status", "show how a crawl stands", run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if work is undone")
 
 
 def run(args: argparse.Namespace) -> int:
     running = args.folder.is_running()
-    with args.folder.reading() as db:
-        status = status_of(db, running)
-        print(json.dumps(asdict(status)) if args.json else describe(status, db, args.folder))
-    return 0
+    with viewing(args.folder) as crawl:
+        status = status_of(crawl, running)
+        print(json.dumps(asdict(status)) if args.json else describe(status, crawl))
+    return int(args.strict and (bool(status.undone) or status.state in ("killed", "error")))

@@ -1,4 +1,4 @@
-"""`focuscrawl topic suggest`: a first topic file, drafted from example pages."""
+"""`focuscrawl topic suggest`: drafts a topic file from example pages."""
 
 import argparse
 import json
@@ -6,47 +6,42 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from focuscrawl.cli.arguments import Commands, add_command, add_options, checked, given_in
-from focuscrawl.cli.extract import FETCH_OPTIONS, downloaded
+from focuscrawl.cli.arguments import (
+    add_command,
+    add_count,
+    add_options,
+    add_repeatable,
+    overrides_in,
+    say,
+)
+from focuscrawl.cli.fetching import FETCH_OPTIONS, downloaded
 from focuscrawl.config.examples import Found, read_examples
 from focuscrawl.config.textfile import expanded
-from focuscrawl.config.values import whole
 from focuscrawl.errors import CrawlError
-from focuscrawl.store.folder import Folder
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.relevance.suggest import suggest_keywords
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.replay import archived_response
 
 
-def register(commands: Commands) -> None:
-    group = commands.add_parser("topic", help="draft a topic file from example pages")
+def add_arguments(group: argparse.ArgumentParser) -> None:
     actions = group.add_subparsers(metavar="ACTION", required=True)
-    parser = add_command(actions, "suggest", "print a topic file drafted from example pages", run)
+    parser = add_command(actions, "suggest", "print a topic file drafted from example pages")
     parser.add_argument("pages", metavar="PAGE", nargs="+", help="a URL, file or folder on topic")
-    parser.add_argument(
-        "--counter",
-        metavar="PAGE",
-        action="append",
-        default=[],
-        help="one that is not (repeatable)",
-    )
+    add_repeatable(parser, "--counter", "PAGE", "one that is not")
     parser.add_argument(
         "--name", dest="topic_name", metavar="NAME", help="default: the first keyword"
     )
-    parser.add_argument(
-        "--count",
-        metavar="N",
-        type=checked(whole(1)),
-        default=10,
-        help="keywords for each language (default: 10)",
-    )
+    add_count(parser, "--count", "keywords for each language", 10, 1)
     add_options(parser, ("seeds", *FETCH_OPTIONS))
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.topics.suggest import suggest_keywords
 
-    given = given_in(args)
-    seeds = given.pop("seeds", ())
+    overrides = overrides_in(args)
+    seeds = overrides.pop("seeds", ())
     found = {name: read_examples(name, Path()) for name in (*args.pages, *args.counter)}
-    with downloaded([url for each in found.values() for url in each.urls], given) as folder:
+    with downloaded([url for each in found.values() for url in each.urls], overrides) as folder:
         examples = [text for name in args.pages for text in _texts(found[name], folder)]
         against = [text for name in args.counter for text in _texts(found[name], folder)]
     keywords = suggest_keywords(examples, against, args.count)
@@ -66,13 +61,11 @@ def run(args: argparse.Namespace) -> int:
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
     if not seeds and not any(found[page].urls for page in args.pages):
         advice = "fill in `seeds`, or give the crawl --seeds URL"
-        print(f"focuscrawl: the draft has nowhere to start: {advice}", file=sys.stderr)
+        say(f"focuscrawl: the draft has nowhere to start: {advice}")
     return 0
 
 
 def _texts(found: Found, folder: Folder) -> Iterator[str]:
-    from focuscrawl.pages.analyze import analyze
-    from focuscrawl.store.replay import archived_response
 
     yield from found.texts
     for url in found.urls:

@@ -1,63 +1,68 @@
-"""`focuscrawl why`"""
+"""`focuscrawl why`: explains what a crawl did with a URL."""
 
 import argparse
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
-from focuscrawl.cli.arguments import Commands, add_command, page_url
-from focuscrawl.cli.labelling import printable
-from focuscrawl.links.order import LABELLED_NO, LABELLED_YES
-from focuscrawl.store.folder import Folder
-
-if TYPE_CHECKING:
-    from focuscrawl.store.why import Story
+from focuscrawl.cli.arguments import add_folder, printable
+from focuscrawl.config.addresses import checked_url
+from focuscrawl.core.priorities import LABELLED_NO, LABELLED_YES, OTHER_VIEW
+from focuscrawl.core.urls.identity import DIRECTIVE
+from focuscrawl.query.status import shown
+from focuscrawl.query.why.explanation import Explanation, explain
+from focuscrawl.storage.view import viewing
 
 _COPIES_SHOWN = 10
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "why", "explain what the crawl did with a URL", run)
-    parser.add_argument("folder", metavar="DIR", type=Folder)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
     parser.add_argument("url", metavar="URL")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> int:
-    from focuscrawl.store.why import story_of
-
-    with args.folder.reading() as db:
-        story = story_of(db, page_url(args.url))
-    print(json.dumps(asdict(story)) if args.json else "\n".join(_lines(story)))
+    address, mark, directive = args.url.partition(DIRECTIVE)  # as in the URL of a search's page
+    with viewing(args.folder) as crawl:
+        explanation = explain(crawl, checked_url(address) + mark + directive)
+    print(json.dumps(asdict(explanation)) if args.json else "\n".join(_lines(explanation)))
     return 0
 
 
-def _lines(story: "Story", with_path: bool = True) -> list[str]:
-    from focuscrawl.store.why import shown
+def _lines(explanation: Explanation, with_path: bool = True) -> list[str]:
 
-    lines = [story.url, f"{story.state.capitalize()}: {story.rule}"]
-    lines += [f"Did you mean {story.similar}?"] if story.similar else []
-    for topic in story.topics:
+    lines = [explanation.url, f"{explanation.state.capitalize()}: {explanation.rule}"]
+    lines += [f"Did you mean {explanation.similar}?"] if explanation.similar else []
+    lines += [f"Read only in part: {explanation.unread}"] if explanation.unread else []
+    for topic in explanation.topics:
         facts = f"score {shown(topic.score)}, threshold {topic.threshold:g}"
         lines.append(f"  {topic.name}: {facts}; {topic.reason}")
         lines += [f"    but: {topic.veto}"] if topic.veto and topic.veto != topic.reason else []
-    lines += [f"  {name}: labelled {'yes' if yes else 'no'}" for name, yes in story.labels.items()]
-    if story.priority is not None:
-        place = {LABELLED_YES: "first", LABELLED_NO: "last"}.get(story.priority)
-        lane = f" for {story.lane!r}" if story.lane else ""
-        lines.append(f"Priority: {place or format(story.priority, '.3g')}{lane}")
-        lines += [f"  {reason}" for reason in story.priority_reasons]
-    if story.duplicates:
-        lines += ["Its copies:", *(f"  {url}" for url in story.duplicates[:_COPIES_SHOWN])]
-        more = len(story.duplicates) - _COPIES_SHOWN
+    lines += [
+        f"  {name}: labelled {'yes' if yes else 'no'}" for name, yes in explanation.labels.items()
+    ]
+    if explanation.priority is not None:
+        place = {LABELLED_YES: "first", LABELLED_NO: "last", OTHER_VIEW: "last"}.get(
+            explanation.priority
+        )
+        lane = f" for {explanation.lane!r}" if explanation.lane else ""
+        lines.append(f"Priority: {place or format(explanation.priority, '.3g')}{lane}")
+        lines += [f"  {reason}" for reason in explanation.priority_reasons]
+    if explanation.duplicates:
+        lines += ["Its copies:", *(f"  {url}" for url in explanation.duplicates[:_COPIES_SHOWN])]
+        more = len(explanation.duplicates) - _COPIES_SHOWN
         lines += [f"  and {more:,} more"] * (more > 0)
-    lines += ["Visits:", *(f"  {line}" for line in story.visits)] * bool(story.visits)
-    if with_path and len(story.path) > 1:
-        first, *rest = story.path
-        lines += ["Found by way of:", f"  {first}  ({story.given_as})", *(f"  {u}" for u in rest)]
-    elif with_path and story.path:
-        lines.append(f"Given as {story.given_as}.")
-    if story.leads_to is not None:
-        lines += ["", *_lines(story.leads_to, with_path=False)]
+    lines += ["Visits:", *(f"  {line}" for line in explanation.visits)] * bool(explanation.visits)
+    if with_path and len(explanation.path) > 1:
+        first, *rest = explanation.path
+        lines += [
+            "Found by way of:",
+            f"  {first}  ({explanation.given_as})",
+            *(f"  {u}" for u in rest),
+        ]
+    elif with_path and explanation.path:
+        lines.append(f"Given as {explanation.given_as}.")
+    if explanation.leads_to is not None:
+        lines += ["", *_lines(explanation.leads_to, with_path=False)]
     # A verdict's reason can quote a page.
     return list(map(printable, lines))

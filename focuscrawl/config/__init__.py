@@ -1,1 +1,1 @@
-"""What users write: options, topic files and seed lists."""
+"""Reads what users write: options, topic files, site files and seed lists."""

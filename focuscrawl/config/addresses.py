@@ -1,13 +1,15 @@
-"""Web addresses as people write them: where one ends, and which URL it means."""
+"""Reads web addresses as people write them: where one ends, and which URL it means."""
 
 import logging
 import re
 import unicodedata
 
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
+from focuscrawl.core.urls.canonical import host_of, is_normal_at_sight
+from focuscrawl.core.urls.patterns import is_surely_host
+from focuscrawl.core.urls.routes import routed
 from focuscrawl.errors import CrawlError
-from focuscrawl.links.patterns import is_surely_host
-from focuscrawl.pages.routes import routed
-from focuscrawl.pages.urls import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,8 @@ def checked_seed(text: str, place: str) -> str | None:
 
 def seed_url(text: str) -> str | None:
     """Return the URL that a person means by `text`, as an address bar would."""
+    if is_normal_at_sight(text):  # as most of a long list are
+        return text
     text = text.strip().strip(_WRAPPING)
     if not text.lower().startswith(("http://", "https://")):
         text = unicodedata.normalize("NFKC", text)  # a colon or digits typed in full width
@@ -52,14 +56,14 @@ def split_addresses(text: str, *, spaces_end: bool = False) -> list[str]:
     first, *rest = _GAP.split(text)
     parts = [first]
     for gap, word in zip(rest[::2], rest[1::2], strict=True):
-        if word and not (spaces_end and gap.isspace()) and _goes_on(parts[-1], gap, word):
+        if word and not (spaces_end and gap.isspace()) and _continues(parts[-1], gap, word):
             parts[-1] += gap + word
         else:
             parts.append(word)
     return [part for part in parts if part]
 
 
-def _goes_on(address: str, gap: str, word: str) -> bool:
+def _continues(address: str, gap: str, word: str) -> bool:
     if not _HAS_PATH.match(address) or ANY_SCHEME.match(word.lstrip(_WRAPPING)):
         return False
     if gap != " " and any(map(str.isspace, gap)):
@@ -74,5 +78,5 @@ def _goes_on(address: str, gap: str, word: str) -> bool:
 def checked_url(text: str) -> str:
     url = seed_url(text)
     if url is None:
-        raise CrawlError(f"{text[:200]!r} is not an http or https URL")
+        raise CrawlError(Reason(Code.BAD_ADDRESS, repr(text[:200])))
     return url

@@ -1,7 +1,9 @@
-"""Finds the system's Chromium. This module does not load Playwright."""
+"""Finds the system's Chromium, Chrome or Edge. This module does not load Playwright."""
 
+import os
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 from focuscrawl.config.options import Options
 from focuscrawl.errors import CrawlError, how_to_install
@@ -13,6 +15,13 @@ _NAMES = (
     "google-chrome-stable",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "microsoft-edge",
+)
+# Windows has neither on PATH, but in one of these folders.
+_WINDOWS_FOLDERS = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
 )
 
 
@@ -31,6 +40,8 @@ def find_chromium(stated: str | None) -> str:
         if path := shutil.which(stated):
             return path
         raise CrawlError(f"--browser {stated}: there is no such program")
-    if path := next(filter(None, map(shutil.which, _NAMES)), None):
+    folders = [os.environ[name] for name in _WINDOWS_FOLDERS if name in os.environ]
+    installed = [str(Path(folder, program)) for program in _WINDOWS_PROGRAMS for folder in folders]
+    if path := next(filter(None, map(shutil.which, (*_NAMES, *installed))), None):
         return path
     raise CrawlError("dynamic pages need Chromium: install it, or name it with --browser PATH")

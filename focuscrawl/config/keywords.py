@@ -1,4 +1,4 @@
-"""Keywords as people give them: with commas between them, or in a list file."""
+"""Reads keywords, typed with commas between them or given in a list file."""
 
 import logging
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 from focuscrawl.config import values
 from focuscrawl.config.table import HEAD, Row, cells_of, delimiter_of, rows_of
 from focuscrawl.config.textfile import expanded, is_file, read_text
+from focuscrawl.core.topic import Words
 from focuscrawl.errors import CrawlError
-from focuscrawl.topics.model import Words
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ _OTHER_HEADING = re.compile(r"#|id|no\.?|notes?|category|序号|备注|类别|�
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _LINE_START = re.compile(rf"^\s*(?:[-*•]\s|{_NAME}\s*[:：])", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\s*(\d+)(?:[.)](?!\d)|[、）])")
+_SMALL_NUMBER = re.compile(r"\d\d?|\d+\.\d")  # not 996, 2024 or 802.11
 _QUOTES = "\"'`“”‘’„«»＂＇[]「」『』《》【】 "
 _STOPS = ".。．!！?？…:："  # only at the end, since .NET begins with one
 _HAN = "\u3400-\u9fff"
@@ -39,26 +40,21 @@ _BREAK = re.compile(
     """,
     re.VERBOSE,
 )
-_DOUBTS = {
-    r"\s(?:AND|OR|NOT)\s|^-\w": "is taken as written; a topic file has `require` and `exclude`",
-}
+_QUERY_SYNTAX = re.compile(r"\s(?:AND|OR|NOT)\s|^-\w")
 
 
-def read_keywords(texts: Iterable[str], place: str, folder: Path | None = None) -> Words:
-    """Return the keywords in `texts`, and in the lists that they name, counting from `folder`."""
-
-    def located(name: str) -> Path:
-        return (folder or Path()) / expanded(name)
+def read_keywords(texts: Iterable[str], place: str, folder: Path = Path()) -> Words:
+    """Return the keywords in `texts`, and in the lists that they name, relative to `folder`."""
 
     def is_list(name: str) -> bool:
-        return _names_list(name) and is_file(str(located(name)))
+        return _names_list(name) and is_file(folder / expanded(name))
 
     entries = [e for text in texts for e in ([text] if is_list(text) else values.words(text))]
     found: list[str] = []
     for entry in entries:
         if is_list(entry) or (_names_list(entry) and len(entries) == 1):
-            found += _read_list(located(entry))
-        elif entry.lower().endswith(".toml") and is_file(str(located(entry))):
+            found += _read_list(folder / expanded(entry))
+        elif entry.lower().endswith(".toml") and is_file(folder / expanded(entry)):
             raise CrawlError(
                 f"{place}: {entry} is no list of keywords; give topic files to --topic"
             )
@@ -69,18 +65,27 @@ def read_keywords(texts: Iterable[str], place: str, folder: Path | None = None) 
     return tuple(dict.fromkeys(found))
 
 
-def split_words(texts: Iterable[str]) -> Words:
+def split_words(texts: Iterable[str], place: str | None = None) -> Words:
     """Cut at every kind of comma, between Chinese words and between quoted ones.
 
-    Quotes around a word, and full stops after it, fall away.
+    Quotes around a word, and full stops after it, fall away. What has no letter or digit is
+    skipped, with a warning if it has a `place`: GBK that was read as UTF-8 can look like that.
     """
-    parts = (
-        word
-        for text in texts
-        for word in values.words(_BREAK.sub(",", text.replace("\u3000", " ")))
-    )
-    words = (part.lstrip(_QUOTES).rstrip(_QUOTES + _STOPS) for part in parts)
-    return tuple(dict.fromkeys(word for word in words if any(map(str.isalnum, word))))
+    found: list[str] = []
+    for text in texts:
+        parts = values.words(_BREAK.sub(",", text.replace("\u3000", " ")))
+        words = [part.lstrip(_QUOTES).rstrip(_QUOTES + _STOPS) for part in parts]
+        found += filter(_has_letter_or_digit, words)
+        # An entry of quotes alone has left no word, so the uncut entries are checked too.
+        for entry in dict.fromkeys((*values.words(text), *words)):
+            if place and entry and not _has_letter_or_digit(entry):
+                advice = "if it is a garbled word, save the file as UTF-8"
+                logger.warning("%s: skipped %r, with no letter or digit; %s", place, entry, advice)
+    return tuple(dict.fromkeys(found))
+
+
+def _has_letter_or_digit(word: str) -> bool:
+    return any(map(str.isalnum, word))
 
 
 def _names_list(text: str) -> bool:
@@ -88,11 +93,10 @@ def _names_list(text: str) -> bool:
 
 
 def _checked(texts: list[str], place: str) -> Words:
-    words = split_words(texts)
-    for word in words:
-        for pattern, doubt in _DOUBTS.items():
-            if re.search(pattern, word):
-                logger.warning("%s: %r %s", place, word, doubt)
+    words = split_words(texts, place)
+    for word in filter(_QUERY_SYNTAX.search, words):
+        advice = "a topic file has `require` and `exclude`"
+        logger.warning("%s: %r is taken as written; %s", place, word, advice)
     return words
 
 
@@ -115,16 +119,12 @@ def _lines(path: Path, lines: list[str]) -> Iterator[str]:
         if re.fullmatch("sep=.", line):
             continue
         words = _checked([_LINE_START.sub("", _COMMENT.sub("", line))], f"{path}:{number}")
-        if len(words) > 1 and (figure := next(filter(_is_small_number, words), None)):
+        if len(words) > 1 and (figure := next(filter(_SMALL_NUMBER.fullmatch, words), None)):
             problem = f"{figure} looks like a weight or a row number, not a keyword"
             advice = "head the column of keywords `keyword`, or give each keyword its own line"
             raise CrawlError(f"{path}:{number}: {problem}; {advice}")
         if not (len(words) == 1 and _HEADING.fullmatch(words[0])):
             yield from words
-
-
-def _is_small_number(word: str) -> bool:
-    return bool(re.fullmatch(r"\d\d?|\d+\.\d", word))  # not 996, 2024 or 802.11
 
 
 def _columns(header: list[str]) -> list[int]:

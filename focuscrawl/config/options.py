@@ -1,26 +1,39 @@
-"""The one definition of every crawl option, for the command line and for spider arguments."""
+"""Defines every crawl option once, for the command line and for spider arguments."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from focuscrawl.config import values
-from focuscrawl.config.durations import duration
-from focuscrawl.links.patterns import checked_domains, checked_patterns
-from focuscrawl.sites.model import Site
-from focuscrawl.topics.model import Topic
+from focuscrawl.config.keywords import read_keywords
+from focuscrawl.config.proxylist import read_proxies
+from focuscrawl.config.receivers import read_command, read_webhook
+from focuscrawl.config.seeds import read_seeds
+from focuscrawl.config.topicfile import read_topics
+from focuscrawl.core.shards import MOST_SHARDS
+from focuscrawl.core.site import Site
+from focuscrawl.core.topic import Topic
+from focuscrawl.core.urls.patterns import checked_domains, checked_patterns
+from focuscrawl.extract.geo.boxes import read_box
+from focuscrawl.relevance.semantic.models import model_name
 
 KEYWORDS_TOPIC = "topic"  # the name of the topic that `--keywords` makes
 # A worker may set these itself.
-WORKERS_OWN = ("concurrency", "processes", "bandwidth", "networks", "browser", "browser_memory")
+WORKERS_OWN = (
+    "concurrency", "processes", "bandwidth", "networks", "proxy", "browser", "browser_memory",
+)  # fmt: skip
 RECRAWL_ONLY = ("recrawl", "watch", "per_day")  # `focuscrawl crawl` has no flags for these
-SWITCH = "no|yes"  # on the command line, such a flag alone means yes
+# Never saved or shared: a URL may hold a secret, and a folder must not name a program to run.
+RECEIVERS = ("webhook", "notify_command")
+SWITCH = "no|yes"  # the metavar of a boolean option
 REDIS_VARIABLE = "FOCUSCRAWL_REDIS"
-CREW_VARIABLE = "FOCUSCRAWL_CREW"  # set by a control node for its local workers
+LOCAL_WORKER_VARIABLE = "FOCUSCRAWL_LOCAL_WORKER"  # a control node sets it for those it starts
 
 
 @dataclass(frozen=True, slots=True)
 class Spec:
+    """How one option is shown in `--help` and read from text."""
+
     metavar: str
     help: str
     read: Callable[[str], Any]
@@ -39,63 +52,51 @@ def _choice(default: str | None, choices: str, help: str, **more: Any) -> Any:
     return _option(default, choices, help, values.one_of(*choices.split("|")), **more)
 
 
-# The file readers are imported on use, which keeps `--help` and `status` quick.
-def _topics(value: str) -> tuple[Topic, ...]:
-    from focuscrawl.config.topicfile import read_topics
-
-    return read_topics(value)
+def _switch(default: bool, help: str) -> Any:
+    return _option(default, SWITCH, help, values.switch, may_be_bare=True)
 
 
-def _seeds(value: str) -> tuple[str, ...]:
-    from focuscrawl.config.seeds import read_seeds
-
-    return read_seeds(value)
+def _keywords(value: str) -> tuple[str, ...]:
+    found = read_keywords([value], "--keywords")
+    if not found:
+        raise ValueError("expected keywords with commas between them, or a file of them")
+    return found
 
 
 def _sites(value: str) -> tuple[Site, ...]:
-    from focuscrawl.config.sitefile import load_sites
+    from focuscrawl.config.sitefile.reader import load_sites  # lxml is slow to load
 
     return load_sites(value)
 
 
-def _model(value: str) -> str:
-    from focuscrawl.semantic.models import model_name
-
-    return model_name(value)
-
-
-def _box(value: str) -> tuple[float, ...]:
-    from focuscrawl.geo.boxes import read_box
-
-    return tuple(read_box(value))
-
-
 @dataclass(frozen=True)
 class Options:
+    """The options of a crawl, with their defaults."""
+
     # fmt: off
     out: str = _option(
         "", "DIR", "the crawl folder; an existing one is resumed", str)
     topic: tuple[Topic, ...] = _option(
-        (), "FILE", "a topic file", _topics, repeatable=True, live=True)
+        (), "FILE", "a topic file", read_topics, repeatable=True, live=True)
     keywords: tuple[str, ...] = _option(
         (), "A,B", "keywords of a topic; with no topic at all, every page is kept",
-        values.keywords, live=True)
+        _keywords, live=True)
     threshold: float | None = _option(
         None, "SCORE", "the least score of a kept page, for topics that set none (0.5)",
         values.fraction, live=True)
     seeds: tuple[str, ...] = _option(
-        (), "URL|FILE", "where to start, besides the topics' own seeds", _seeds,
+        (), "URL|FILE", "where to start, besides the topics' own seeds", read_seeds,
         repeatable=True, live=True)
     site: tuple[Site, ...] = _option(
         (), "NAME|FILE", "a site file, or the name of a bundled one", _sites,
         repeatable=True, live=True)
-    geo: str = _choice(
-        "no", SWITCH, "store the layers of the map services (WMS, WFS) that pages link to")
+    geo: bool = _switch(
+        False, "store the layers of the map services (WMS, WFS) that pages link to")
     bbox: tuple[float, ...] = _option(
-        (), "W,S,E,N", "with --geo, only the layers that touch this box", _box)
+        (), "W,S,E,N", "with --geo, only the layers that touch this box", read_box)
     render: str = _choice(
-        "auto", "auto|always|never", "which pages go through a browser; auto is empty script "
-        "shells and those that a site file names", live=True)
+        "auto", "auto|always|never", "which pages go through a browser; auto is those that "
+        "scripts fill and those that a site file names", live=True)
     browser: str | None = _option(
         None, "PATH", "the Chromium program (the one on PATH)", str, setting="FOCUSCRAWL_BROWSER")
     browser_memory: int = _option(
@@ -112,7 +113,7 @@ class Options:
         "follow", "follow|ignore", "what to do with the sitemaps and feeds that sites announce",
         live=True)
     traps: str = _choice(
-        "avoid", "avoid|off", "hold back the URLs of traps and mirrors, or fetch them all",
+        "avoid", "avoid|off", "skip likely traps, mirrors and other views of pages, or fetch all",
         live=True)
     strategy: str | None = _choice(
         None, "learned|best-first|bfs|dfs", "the order of the links (learned; bfs with no topic)")
@@ -120,7 +121,7 @@ class Options:
         None, "DIR", "start new topics from what the crawl in DIR has learnt", str)
     semantic: str | None = _option(
         None, "MODEL", "also use what words mean, by a model on the hub or in a folder; "
-        "with no name, a multilingual one", _model, may_be_bare=True)
+        "with no name, a multilingual one", model_name, may_be_bare=True)
     max_pages: int | None = _option(
         None, "N", "stop when the folder holds N downloaded pages", values.whole(0), live=True)
     max_kept: int | None = _option(
@@ -137,8 +138,14 @@ class Options:
         200, "N", "the recent pages that --min-harvest looks at", values.whole(1), live=True)
     archive: str = _choice(
         "all", "kept|borderline|all", "which pages go to the WARC files", live=True)
-    index: str = _choice(
-        "yes", SWITCH, "index the pages as they come; otherwise the first search does it")
+    index: bool = _switch(
+        True, "index the pages as they come; otherwise the first search does it")
+    webhook: str | None = _option(
+        None, "URL|FILE", "POST new, changed and removed pages there as JSON; not saved",
+        read_webhook, secret=True)
+    notify_command: str | None = _option(
+        None, "COMMAND", "run this with the same JSON on its standard input; not saved",
+        read_command, secret=True)
     attachments: str | None = _choice(
         None, "images|files|all", "also archive these of each kept page", live=True)
     prefer: tuple[str, ...] = _option(
@@ -146,11 +153,11 @@ class Options:
         checked_domains, live=True)
     interval: float = _option(
         86_400.0, "TIME", "when a new page is due again; each page's then adapts to its changes",
-        duration, live=True)
+        values.duration, live=True)
     recrawl: str | None = _choice(
         None, "due|all", "run as `focuscrawl recrawl`; max_pages is then this run's budget")
-    watch: str = _choice(
-        "no", "no|yes", "let a recrawl go on for ever")
+    watch: bool = _switch(
+        False, "let a recrawl go on for ever")
     per_day: int | None = _option(
         None, "N", "recrawl at most N URLs in a day (UTC)", values.whole(0), live=True)
     delay: float = _option(
@@ -166,10 +173,11 @@ class Options:
         32, "N", "URLs in progress at once", values.whole(1),
         live=True, setting="CONCURRENT_REQUESTS")
     processes: int | None = _option(
-        None, "N", "processes that analyse pages; 0 for none apart (one, and more while they "
-        "are busy and a core is idle)", values.whole(0, 256))
+        None, "N", "processes that analyse pages; 0 for none apart, nor one for the writer (one, "
+        "and more while they are busy and a core is idle)", values.whole(0, 256))
     robots: str = _choice(
-        "obey", "obey|ignore", "what to do about robots.txt", setting="ROBOTSTXT_OBEY")
+        "obey", "obey|ignore", "what to do about robots.txt, noindex and nofollow",
+        setting="ROBOTSTXT_OBEY")
     contact: str | None = _option(
         None, "URL|EMAIL", "how site owners reach you; sent in the User-Agent", values.header_text)
     networks: tuple[str, ...] = _option(
@@ -177,6 +185,12 @@ class Options:
         values.networks)
     insecure: tuple[str, ...] = _option(
         (), "HOST", "accept any TLS certificate from this host", values.words, repeatable=True)
+    old_tls: tuple[str, ...] = _option(
+        (), "HOST", "accept TLS 1.0 and 1.1, and weak ciphers and keys, from this host",
+        values.words, repeatable=True)
+    proxy: tuple[str, ...] = _option(
+        (), "URL|FILE", "an HTTP or SOCKS proxy; several take turns (http_proxy and the like)",
+        read_proxies, repeatable=True, secret=True)
     max_size: int = _option(
         10 * 2**20, "BYTES", "refuse larger pages, also after decompression", values.size,
         live=True, setting="DOWNLOAD_MAXSIZE")
@@ -188,6 +202,11 @@ class Options:
     retries: int = _option(
         3, "N", "further tries of a URL after an error", values.whole(0, 100),
         live=True, setting="RETRY_TIMES")
+    patience: float = _option(
+        3600.0, "TIME", "with nothing else to do, wait so long for hosts that have stopped "
+        "answering; 0 for not at all", values.duration_or_zero, live=True)
+    strict: bool = _switch(
+        False, "exit with 1 if the run ends with work undone; not saved")
     dedup: str = _choice(
         "exact", "exact|bloom", "how finished URLs are remembered")
     bloom_capacity: int = _option(
@@ -201,6 +220,9 @@ class Options:
         None, "URL", "the cluster's Redis; with --out, be its control node", str, secret=True)
     workers: int = _option(
         1, "N", "workers that the control node starts on its own machine", values.whole(0, 256))
+    shards: int = _option(
+        1, "N", "the folder's parts, each with a writer of its own; fixed when the crawl is made",
+        values.whole(1, MOST_SHARDS))
     name: str | None = _option(
         None, "NAME", "the crawl's name in Redis (one of the folder's own)", values.crawl_name)
     lease: float = _option(

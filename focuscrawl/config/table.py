@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them and people type them."""
+"""Reads CSV and its kin, as spreadsheets save them and people type them."""
 
 import csv
 import re
@@ -13,6 +13,8 @@ HEAD = 50  # rows that are looked at for the header and the delimiter
 
 
 class Row(NamedTuple):
+    """One row of a table. `place` is its file and line, for messages."""
+
     place: str
     cells: list[str]
     text: str  # its first line, as written
@@ -31,7 +33,7 @@ def delimiter_of(
     is_header: Callable[[list[str]], bool],
     is_wanted: Callable[[str], object] = bool,
 ) -> str:
-    """A delimiter is likely if it sets a heading apart, or else a wanted cell in most rows."""
+    """Guess the delimiter: one that sets a heading apart, or else a wanted cell in most rows."""
 
     def fitness(delimiter: str) -> tuple[bool, int]:
         rows = [cells for line in lines[:HEAD] if len(cells := cells_of(line, delimiter)) > 1]

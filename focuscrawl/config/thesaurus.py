@@ -1,4 +1,4 @@
-"""Thesaurus files: a group of synonyms on each line."""
+"""Reads a thesaurus file, which has a group of synonyms on each line."""
 
 import logging
 import re
@@ -9,13 +9,12 @@ from pathlib import Path
 from focuscrawl.config.keywords import split_words
 from focuscrawl.config.table import HEAD, cells_of, delimiter_of, rows_of
 from focuscrawl.config.textfile import read_text
+from focuscrawl.core.topic import Words
 from focuscrawl.errors import CrawlError
-from focuscrawl.topics.model import Words
 
 logger = logging.getLogger(__name__)
 
 _SEPARATOR = re.compile(r"=>|[,，、;；\t|=＝：]|:(?!:)(?<!::)")
-_SPACED_CHINESE = re.compile(r"[\u4e00-\u9fff]+(?:\s+[\u4e00-\u9fff]+)+")
 _SYNONYM_HEADING = re.compile(r"(?:synonyms?|同义词|同義詞|近义词)[ _]?\d*$", re.IGNORECASE)
 _HEADING = re.compile(
     rf"{_SYNONYM_HEADING.pattern}|(?:(?:key)?words?|terms?|alias(?:es)?|translations?|english|"
@@ -29,7 +28,7 @@ _CILIN = re.compile(r"[A-Z][a-z]\d\d[A-Z]\d\d([=#@])(.*)")
 def read_thesaurus(path: Path, wanted: Iterable[str]) -> list[Words]:
     """Return the groups that hold one of the wanted words, in any of its forms."""
     lines = _without_other_columns(path, read_text(path).split("\n"))
-    groups = [group for line in lines if len(group := _group(line.strip())) > 1]
+    groups = [group for line in lines if len(group := _group(line.strip(), path)) > 1]
     if not groups:
         raise CrawlError(f"{path}: has no line of synonyms with commas between them")
     if not (useful := groups_with(wanted, groups)):
@@ -38,7 +37,7 @@ def read_thesaurus(path: Path, wanted: Iterable[str]) -> list[Words]:
 
 
 def groups_with(wanted: Iterable[str], groups: Iterable[Words]) -> list[Words]:
-    from focuscrawl.topics.terms import Tokenizer
+    from focuscrawl.relevance.text.terms import Tokenizer  # slow to load, and seldom needed
 
     term_for = Tokenizer().term_for
     terms = set(map(term_for, wanted))
@@ -47,10 +46,10 @@ def groups_with(wanted: Iterable[str], groups: Iterable[Words]) -> list[Words]:
 
 def _without_other_columns(path: Path, lines: list[str]) -> list[str]:
     """Under a header, a column of notes or numbers holds no synonyms."""
-    delimiter, table = delimiter_of(lines, _is_header), []
-    if any(_is_header(cells_of(line, delimiter)) for line in lines[:HEAD]):
-        rows = rows_of(path, lines, delimiter)
-        table = list(dropwhile(lambda row: not _is_header(row.cells), rows))
+    delimiter = delimiter_of(lines, _is_header)
+    if not any(_is_header(cells_of(line, delimiter)) for line in lines[:HEAD]):
+        return lines
+    table = list(dropwhile(lambda row: not _is_header(row.cells), rows_of(path, lines, delimiter)))
     if not table:
         return lines
     header, *rows = table
@@ -67,12 +66,8 @@ def _is_header(cells: list[str]) -> bool:
     return len(headings) > 1 and any(map(_SYNONYM_HEADING.match, headings))
 
 
-def _group(line: str) -> Words:
+def _group(line: str, path: Path) -> Words:
     if cilin := _CILIN.fullmatch(line):
         return tuple(cilin[2].split()) if cilin[1] == "=" else ()
     parts = _SEPARATOR.split(re.split(r"(?:^|\s)#", line)[0])
-    # A Chinese word has no space in it, so there a space separates too.
-    cells = (" ".join(part.split()).strip('"') for part in parts)
-    return split_words(
-        w for c in cells for w in (c.split() if _SPACED_CHINESE.fullmatch(c) else [c])
-    )
+    return split_words((" ".join(part.split()) for part in parts), str(path))

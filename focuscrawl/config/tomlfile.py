@@ -1,18 +1,19 @@
-"""A user's TOML file, which can say on which line a key is wrong."""
+"""Reads a user's TOML file, forgiving the marks of a Chinese keyboard or a word processor."""
 
 import re
 import tomllib
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from functools import partial, reduce
 from itertools import islice
+from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from focuscrawl.config import values
-from focuscrawl.config.textfile import read_text
+from focuscrawl.config.keytable import KeyTable, Route
 from focuscrawl.errors import CrawlError
 
-T = TypeVar("T")
-
+# A line that may begin a table or a key. One that ends in a comma is an item of a list.
+_STATEMENT = re.compile(r"""\s*(?:\[(?!.*,\s*$)|(?:[\w. -]|"[^"]*"|'[^']*')+=)""")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 # Texts and comments, which stay as they are; then what a Chinese keyboard or a word processor
 # puts in place of TOML's marks, and keys, which TOML wants quoted unless they are ASCII.
@@ -33,6 +34,24 @@ _HINTS = {
 }
 
 
+def strict_toml(text: str) -> str:
+    """Return the text with the marks and the quoted keys that a TOML parser expects."""
+    return _PIECE.sub(_plain, text)
+
+
+def read_toml(path: Path, text: str) -> KeyTable:
+    text = strict_toml(text)
+    lines = text.rstrip("\n").split("\n")
+    try:
+        return KeyTable(tomllib.loads(text), partial(_place, path, lines))
+    except tomllib.TOMLDecodeError as error:
+        place = _TOML_PLACE.search(str(error))
+        number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
+        hints = (hint for sign, hint in _HINTS.items() if re.search(sign, lines[number - 1]))
+        problem = "; ".join([_TOML_PLACE.sub("", str(error)), *islice(hints, 1)])
+        raise CrawlError(f"{path}:{number}: broken TOML: {problem}") from None
+
+
 def _plain(piece: re.Match[str]) -> str:
     if piece["double"] is not None:
         return f'"{piece["double"]}"'
@@ -43,53 +62,28 @@ def _plain(piece: re.Match[str]) -> str:
     return piece[0].translate(_PLAIN_MARKS) if piece["mark"] else piece[0]
 
 
-class TomlFile:
-    def __init__(self, path: Path, keys: Sequence[str]) -> None:
-        self.path = path
-        self.text = _PIECE.sub(_plain, read_text(path))
-        self.data = self._parse()
-        for key in self.data:
-            if key not in keys:
-                hint = values.suggestion(key, keys) or f"; the keys are {', '.join(keys)}"
-                raise self.error(key, f"unknown key {key!r}{hint}")
+def _place(path: Path, lines: list[str], route: Route) -> str:
+    """Name the line of a value. tomllib keeps none, so bisect for the shortest text that has it."""
+    starts = [number for number, line in enumerate(lines) if _STATEMENT.match(line)]
+    ends = [*starts[1:], len(lines)]
 
-    def _parse(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as error:
-            lines = self.text.rstrip("\n").split("\n")
-            place = _TOML_PLACE.search(str(error))
-            number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
-            problem = _TOML_PLACE.sub("", str(error))
-            hints = (hint for sign, hint in _HINTS.items() if re.search(sign, lines[number - 1]))
-            problem = "; ".join([problem, *islice(hints, 1)])
-            raise CrawlError(f"{self.path}:{number}: broken TOML: {problem}") from None
+    def read_through(statement: int) -> tuple[Any, int]:
+        for end in ends[statement:]:
+            try:
+                document: Any = tomllib.loads("\n".join(lines[:end]))
+                return reduce(getitem, route, document), end
+            except tomllib.TOMLDecodeError:
+                continue  # inside a list or a text of several lines
+            except LookupError:
+                break
+        return None, 0
 
-    def value(self, key: str, read: Callable[[str], T]) -> T | None:
-        if key not in self.data:
-            return None
-        try:
-            return read(str(self.data[key]))
-        except ValueError as error:
-            raise self.error(key, f"{key}: {error}") from None
-
-    def texts(self, key: str) -> list[str]:
-        value = self.data.get(key, [])
-        texts = [value] if isinstance(value, str) else value
-        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-            raise self.error(key, f"{key}: expected a list of texts in quotes")
-        return texts
-
-    def place(self, key: str, entry: str = "") -> str:
-        """Name the line of a key, or of an `entry` in its list or table."""
-        pattern = rf"^[ \t]*\[*[\"']?{re.escape(key)}[\"']?[ \t]*[=.\]]"
-        found = re.search(pattern, self.text, re.MULTILINE)
-        if found is None:
-            return str(self.path)
-        within = re.compile(rf"(?<![\w/.]){re.escape(entry)}(?=[\"']|[ \t]*=)")
-        found = (entry and within.search(self.text, found.end())) or found
-        number = self.text.count("\n", 0, found.start()) + 1
-        return f"{self.path}:{number}"
-
-    def error(self, key: str, problem: str, entry: str = "") -> CrawlError:
-        return CrawlError(f"{self.place(key, entry)}: {problem}")
+    at = bisect_left(range(len(starts)), True, key=lambda n: read_through(n)[0] is not None)
+    if at == len(starts):
+        return str(path)
+    value, end = read_through(at)
+    if value and isinstance(value, list) and isinstance(route[-1], int):
+        value = value[0]  # a list within a list is found by its first item
+    quoted = (f'"{value}"', f"'{value}'")
+    holding = (n for n in range(starts[at], end) if any(text in lines[n] for text in quoted))
+    return f"{path}:{1 + next(holding, starts[at])}"

@@ -2,12 +2,21 @@
 
 import difflib
 import ipaddress
-import math
 import re
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 _LIST_SEPARATOR = re.compile(r"[,，、;；\n]")
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?", re.IGNORECASE)
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(\w*)")
+_UNITS = {
+    **dict.fromkeys(("", "s", "sec", "second", "seconds", "秒"), 1),
+    **dict.fromkeys(("m", "min", "minute", "minutes", "分钟"), 60),
+    **dict.fromkeys(("h", "hour", "hours", "小时"), 3600),
+    **dict.fromkeys(("d", "day", "days", "天"), 86_400),
+    **dict.fromkeys(("w", "week", "weeks", "周"), 604_800),
+}
 _LARGEST = 10**15  # well inside SQLite's integers
 
 
@@ -22,42 +31,36 @@ def whole(least: int, most: int = _LARGEST) -> Callable[[str], int]:
     return read
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
+def _number(least: float, most: float, expected: str) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if least <= float(text) <= most:
+                return float(text)
+        raise ValueError(f"expected {expected}")
+
+    return read
 
 
-def seconds(text: str) -> float:
-    if not 0 <= _number(text) < _LARGEST:
-        raise ValueError("expected a number of seconds, 0 or more")
-    return float(text)
+# A crawl does not wait for work that is more than five minutes away.
+delay = _number(0, 240, "a number of seconds, 0 or more; 240 seconds at most")
+positive_seconds = _number(sys.float_info.min, _LARGEST, "a number of seconds above 0")
+fraction = _number(0, 1, "a number from 0 to 1")
+error_rate = _number(1e-12, 0.5, "a small fraction, such as 0.0001")
 
 
-def delay(text: str) -> float:
-    # A crawl does not wait for work that is more than five minutes away.
-    if seconds(text) > 240:
-        raise ValueError("expected 240 seconds at most")
-    return float(text)
+def duration(text: str) -> float:
+    """Return the seconds in a length of time, such as 90, 15m or 2 days."""
+    found = _DURATION.fullmatch(text.strip().lower())
+    if not found or found[2] not in _UNITS or not float(found[1]):
+        raise ValueError("expected a time above 0, such as 90s, 15m, 6h or 2d")
+    return float(found[1]) * _UNITS[found[2]]
 
 
-def positive_seconds(text: str) -> float:
-    if not 0 < _number(text) < _LARGEST:
-        raise ValueError("expected a number of seconds above 0")
-    return float(text)
-
-
-def fraction(text: str) -> float:
-    if not 0 <= _number(text) <= 1:
-        raise ValueError("expected a number from 0 to 1")
-    return float(text)
-
-
-def error_rate(text: str) -> float:
-    if not 1e-12 <= _number(text) <= 0.5:
-        raise ValueError("expected a small fraction, such as 0.0001")
-    return float(text)
+def duration_or_zero(text: str) -> float:
+    found = _DURATION.fullmatch(text.strip().lower())
+    if not found or found[2] not in _UNITS:
+        raise ValueError("expected a time, such as 0, 90s, 15m, 6h or 2d")
+    return float(found[1]) * _UNITS[found[2]]
 
 
 def size(text: str) -> int:
@@ -79,29 +82,25 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return read
 
 
+def switch(text: str) -> bool:
+    return one_of("no", "yes")(text) == "yes"
+
+
+def spelt(is_on: bool) -> str:
+    return "yes" if is_on else "no"
+
+
 def words(text: str) -> tuple[str, ...]:
     """Split a list at commas, whichever keyboard typed them."""
     found = (" ".join(part.split()) for part in _LIST_SEPARATOR.split(text))
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def keywords(text: str) -> tuple[str, ...]:
-    from focuscrawl.config.keywords import read_keywords  # on use, which keeps `--help` quick
-
-    found = read_keywords([text], "--keywords")
-    if not found:
-        raise ValueError("expected keywords with commas between them, or a file of them")
-    return found
-
-
 def networks(text: str) -> tuple[str, ...]:
-    try:
-        found = tuple(str(ipaddress.ip_network(word, strict=False)) for word in words(text))
-    except ValueError:
-        found = ()
-    if not found:
-        raise ValueError("expected addresses or networks, such as 127.0.0.0/8,::1")
-    return found
+    with suppress(ValueError):
+        if found := words(text):
+            return tuple(str(ipaddress.ip_network(word, strict=False)) for word in found)
+    raise ValueError("expected addresses or networks, such as 127.0.0.0/8,::1")
 
 
 def crawl_name(text: str) -> str:

@@ -1,1 +1,1 @@
-"""The web console and its JSON API. It reads crawl folders, and steers them through the inbox."""
+"""The web console and its JSON API, which read crawl folders and send commands to crawls."""

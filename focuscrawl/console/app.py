@@ -1,98 +1,66 @@
-"""The web application: the API's routes, the console's files, and errors as JSON."""
+"""Builds the FastAPI application: the API's routes, the static files, and errors as JSON."""
 
+import mimetypes
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Annotated, Any
+from pathlib import Path
 
-from msgspec import Meta
-from starlette.applications import Starlette
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from focuscrawl.console import openapi
-from focuscrawl.console.guard import Guard
-from focuscrawl.console.operations import Input, Operations
-from focuscrawl.console.refusals import status_for
-from focuscrawl.console.routes import collection, crawls, metrics, rules
-from focuscrawl.console.state import Console
-from focuscrawl.demo.site import KEYWORDS
+from focuscrawl import __version__
+from focuscrawl.console.errors import ERROR_RESPONSE, error_response
+from focuscrawl.console.guard import MAX_BODY, TOO_LARGE, AccessMiddleware
+from focuscrawl.console.routes import content, crawls, metrics, operations, rules, service, upkeep
+from focuscrawl.console.state import ConsoleState
+from focuscrawl.console.validation import describe, normalizing, reject_unknown_parameters
 from focuscrawl.errors import CrawlError
 
-api = Operations([*crawls.api, *collection.api, *rules.api, *metrics.api])
-
-# Not from `mimetypes`, which on Windows believes the registry.
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-class TicketRequest(Input):
-    path: Annotated[str, Meta(max_length=1000, description="with no query, and not escaped")]
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    ticket: str
-
-
-@dataclass(frozen=True, slots=True)
-class Demo:
-    seed: str
-    keywords: list[str]
-
-
-@api.on("POST /api/tickets", status=201)
-def issue_ticket(console: Console, body: TicketRequest) -> Ticket:
-    """Give a ticket, which as `?ticket=` stands for the token in one GET within a minute."""
-    return Ticket(console.tickets.issue(body.path))
-
-
-@api.on("POST /api/demo")
-def serve_demo(console: Console) -> Demo:
-    """Serve the bundled demo site on loopback, for as long as the console runs."""
-    return Demo(console.demo_site(), list(KEYWORDS))
-
-
-@api.on("GET /api/openapi.json")
-def get_openapi() -> dict[str, Any]:
-    """Give this API's OpenAPI document."""
-    return openapi.document(api)
-
-
-def application(console: Console, token: str, host_names: Iterable[str] = ()) -> ASGIApp:
-    routes = [Route(op.path, op.answer, methods=[op.method]) for op in api]
-    routes += [Route("/", _static), Route("/static/{name}", _static)]
-    handlers = {CrawlError: _refused, HTTPException: _no_route, Exception: _failed}
-    app = Starlette(routes=routes, exception_handlers=handlers)  # type: ignore[arg-type]
-    app.router.redirect_slashes = False
+def application(console: ConsoleState, token: str, host_names: Iterable[str] = ()) -> ASGIApp:
+    bearer = HTTPBearer(scheme_name="token", auto_error=False)  # documents what the guard checks
+    app = FastAPI(
+        title="focuscrawl",
+        version=__version__,
+        openapi_url=None,  # also turns off the docs pages, which load from a CDN
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": ERROR_RESPONSE},
+        dependencies=[Depends(bearer), Depends(reject_unknown_parameters)],
+        exception_handlers=dict.fromkeys(
+            [CrawlError, RequestValidationError, HTTPException, Exception], _handle_error
+        ),
+        redirect_slashes=False,
+        max_body_size=MAX_BODY,
+    )
     app.state.console = console
-    return Guard(app, token, console.tickets, host_names)
+    for module in (crawls, upkeep, content, operations, rules, metrics, service):
+        app.include_router(module.router)
+    for suffix, media_type in _TYPES.items():  # the Windows registry often has these wrong
+        mimetypes.add_type(media_type, suffix)
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html", media_type="text/html"))
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return AccessMiddleware(normalizing(app), token, console.tickets, host_names)
 
 
-@cache
-def _static_files() -> dict[str, bytes]:
-    found = files("focuscrawl.console").joinpath("static").iterdir()
-    return {file.name: file.read_bytes() for file in found if file.name.split(".")[-1] in _TYPES}
-
-
-async def _static(request: Request) -> Response:
-    name = request.path_params.get("name", "index.html")
-    if name not in _static_files():
-        raise HTTPException(404)
-    return Response(_static_files()[name], media_type=_TYPES[name.split(".")[-1]])
-
-
-async def _refused(request: Request, error: CrawlError) -> Response:
-    return JSONResponse({"error": str(error).encode(errors="replace").decode()}, status_for(error))
-
-
-async def _no_route(request: Request, error: HTTPException) -> Response:
-    problem = f"{error.detail}; /api/openapi.json lists the routes"
-    return JSONResponse({"error": problem}, error.status_code, error.headers)
-
-
-async def _failed(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": "internal error; the console's terminal has the details"}, 500)
+async def _handle_error(request: Request, error: Exception) -> Response:
+    match error:
+        case CrawlError():
+            return error_response(getattr(error, "status", 400), error)
+        case RequestValidationError():
+            return error_response(400, describe(error))
+        case HTTPException(status_code=400):  # FastAPI could not decode the body
+            return error_response(400, f"the body is not JSON: {error.__cause__}")
+        case HTTPException(status_code=413):
+            return error_response(413, TOO_LARGE)
+        case HTTPException():
+            problem = f"{error.detail}; /api/openapi.json lists the routes"
+            headers = {"Allow": "GET, HEAD"} if error.headers == {"Allow": "GET"} else error.headers
+            return error_response(error.status_code, problem, headers)
+    return error_response(500, "internal error; the console's terminal has the details")

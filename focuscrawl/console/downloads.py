@@ -1,31 +1,32 @@
-"""Files that the API hands out."""
+"""Responses that a browser saves as files."""
 
 import subprocess
-from collections.abc import AsyncIterator
+from itertools import chain
 from urllib.parse import quote
 
-from starlette.concurrency import run_in_threadpool
-from starlette.responses import Response, StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from focuscrawl.console.launching import PYTHON, last_words
+from focuscrawl.console.launcher import PYTHON, last_error_line
 from focuscrawl.errors import CrawlError
-
-BYTES = "application/octet-stream"
 
 _CHUNK = 2**18
 
 
-def attachment(content: bytes, name: str) -> Response:
-    return Response(content, headers=_named(name), media_type=BYTES)
+class BinaryResponse(Response):
+    """A file of any format."""
+
+    media_type = "application/octet-stream"
 
 
-def _named(name: str) -> dict[str, str]:
+def attachment_headers(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-class Export(StreamingResponse):
-    """What `focuscrawl export` writes. As a process, it leaves the console free meanwhile."""
+class ExportResponse(StreamingResponse):
+    """Streams `focuscrawl export`, run as a subprocess so that it does not hold the GIL here."""
+
+    media_type = BinaryResponse.media_type
 
     def __init__(self, arguments: list[str], name: str) -> None:
         self._process = subprocess.Popen(
@@ -34,8 +35,9 @@ class Export(StreamingResponse):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
-        # An export that cannot begin is still in time for an error status.
-        super().__init__(self._chunks(self._read()), headers=_named(name), media_type=BYTES)
+        # The first chunk is read now, while a failure can still become an error status.
+        chunks = chain([self._read()], iter(self._read, b""))
+        super().__init__(chunks, headers=attachment_headers(name))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -44,15 +46,10 @@ class Export(StreamingResponse):
             self._process.kill()
             self._process.communicate()
 
-    async def _chunks(self, chunk: bytes) -> AsyncIterator[bytes]:
-        while chunk:
-            yield chunk
-            chunk = await run_in_threadpool(self._read)
-
     def _read(self) -> bytes:
-        """A failure breaks the connection off, so that half a file does not pass for a whole."""
+        """Raise if the export fails, which aborts the download instead of truncating the file."""
         assert self._process.stdout is not None
         chunk: bytes = self._process.stdout.read(_CHUNK)
         if len(chunk) < _CHUNK and self._process.wait():
-            raise CrawlError(last_words(self._process.communicate()[1]) or "the export failed")
+            raise CrawlError(last_error_line(self._process.communicate()[1]) or "the export failed")
         return chunk

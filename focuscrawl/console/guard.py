@@ -1,4 +1,4 @@
-"""Who may talk to the console. Every request passes here, and every answer gets its headers here.
+"""Checks each request's host, origin, token and size, and adds security headers to each response.
 
 The token travels in a header and never in a cookie, since a browser sends a cookie to every port
 of a host, and so to a crawled site on this machine too.
@@ -11,12 +11,15 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from focuscrawl.net.networks import parse_address
+from focuscrawl.console.errors import error_response
+from focuscrawl.fetch.networks import parse_address
 
 TICKET_LIFE = 60  # seconds
+MAX_BODY = 8 * 2**20
+TOO_LARGE = f"the request is larger than {MAX_BODY // 2**20} MiB"
 
 _HEADERS = {
     # With Trusted Types on and no policy, the page cannot turn any text into markup.
@@ -33,8 +36,8 @@ _HEADERS = {
 }
 
 
-class Tickets:
-    """A frame or a download cannot send a header, so it shows a ticket, which is good once."""
+class TicketStore:
+    """Issues single-use tickets for frames and downloads, which cannot send the token header."""
 
     def __init__(self) -> None:
         self._issued: dict[str, tuple[str, float]] = {}
@@ -52,9 +55,13 @@ class Tickets:
         return good_for == path and time.monotonic() < until
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, token: str, tickets: Tickets, names: Iterable[str]) -> None:
-        """`names` are those that the console answers to, besides `localhost` and addresses."""
+class AccessMiddleware:
+    """Lets only the console's own page and holders of the token reach the application."""
+
+    def __init__(
+        self, app: ASGIApp, token: str, tickets: TicketStore, names: Iterable[str]
+    ) -> None:
+        """`names` are the host names to accept, besides `localhost` and addresses."""
         self._app = app
         self._token = token.encode()
         self._tickets = tickets
@@ -70,28 +77,31 @@ class Guard:
 
         await (self._refusal(Request(scope)) or self._app)(scope, receive, send_guarded)
 
-    def _refusal(self, request: Request) -> JSONResponse | None:
+    def _refusal(self, request: Request) -> Response | None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if not self._is_own(host):
+        if not self._is_allowed_host(host):
             advice = "`focuscrawl serve --allow-host NAME` adds one"
-            return JSONResponse({"error": f"not a host name of this console; {advice}"}, 403)
+            return error_response(403, f"not a host name of this console; {advice}")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return JSONResponse({"error": "requests from other origins are refused"}, 403)
+            return error_response(403, "requests from other origins are refused")
         path = request.scope["path"]
-        if path == "/" or path.startswith("/static/") or self._is_known(request, path):
-            return None
-        problem = "send the token of the start-up link, as `Authorization: Bearer TOKEN`"
-        return JSONResponse({"error": problem}, 401, {"WWW-Authenticate": "Bearer"})
+        if not (path == "/" or path.startswith("/static/") or self._is_authorized(request, path)):
+            problem = "send the token of the start-up link, as `Authorization: Bearer TOKEN`"
+            return error_response(401, problem, {"WWW-Authenticate": "Bearer"})
+        # FastAPI's `max_body_size` covers chunked bodies, but refuses this case in plain text.
+        if int(request.headers.get("content-length", 0)) > MAX_BODY:
+            return error_response(413, TOO_LARGE)
+        return None
 
-    def _is_own(self, host: str) -> bool:
-        """A stranger's site can point its own name at this machine, but cannot be an address."""
+    def _is_allowed_host(self, host: str) -> bool:
+        """Stop DNS rebinding, which needs a host name: an IP address is always accepted."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             return False
         return name in self._names or parse_address(name) is not None
 
-    def _is_known(self, request: Request, path: str) -> bool:
+    def _is_authorized(self, request: Request, path: str) -> bool:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return secrets.compare_digest(token.strip().encode(), self._token)

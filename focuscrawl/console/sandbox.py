@@ -1,8 +1,8 @@
-"""A crawled page made harmless, to be shown in a frame.
+"""Sanitizes a crawled page, to be shown in a frame.
 
-Three things keep it so, each by itself as far as it reaches: the frame's sandbox, the policy in
-`POLICY`, and this module, which writes the page anew from a list of what is allowed. A policy alone
-would not stop a refresh, or a `link` that only looks up a name.
+There are three independent defences: the frame's sandbox, the Content Security Policy in `POLICY`,
+and this module, which rewrites the page from an allowlist. The policy alone would not stop a meta
+refresh or a DNS prefetch.
 """
 
 import json
@@ -11,7 +11,7 @@ from html import escape
 
 from lxml import etree
 
-from focuscrawl.sites.document import Document, Element
+from focuscrawl.extract.records.document import Document, Element
 
 POLICY = (
     "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'; "
@@ -38,21 +38,23 @@ _LOADS = re.compile(r"@import|(?:url|image-set|src)\s*\(", re.IGNORECASE)
 _HEAD = """<!doctype html><html><head><meta charset="utf-8"><style>
 html { background: #fff; color: #222; font: 16px/1.5 system-ui, sans-serif; overflow-y: hidden }
 a[data-link] { color: #1a56b0; text-decoration: underline }
+[data-button] { display: inline-block; padding: 2px 10px; border: 1px solid #999 }
 [data-image] { display: inline-block; padding: 4px 8px; background: #eee; color: #666 }
 [data-image]::before { content: "▣ " attr(data-image); font-size: 12px }
 :where([data-plain] *) { all: revert !important }
 [data-row] { background: #e1f5ee !important; outline: 1px dashed #0b7a66 !important }
 [data-cell] { background: hsl(var(--hue) 90% 82%) !important; color: #111 !important }
+[data-pager] { outline: 2px solid #3566c4 !important }
 [data-hover] { outline: 2px solid #d9480f !important }
 </style></head><body>"""
 
 
-def harmless(page: Document) -> str:
-    """Each element carries its place in `numbers(page)`, by which a click is reported."""
+def sanitize(page: Document) -> str:
+    """Return safe HTML. Each element has its number in `data-n`, by which a click is reported."""
     if page.data is not None:
         text = json.dumps(page.data, ensure_ascii=False, indent=2)
         return f"{_HEAD}<pre>{escape(text)}</pre>"
-    number_of, pieces = numbers(page), [_HEAD]
+    number_of, pieces = number_elements(page), [_HEAD]
     is_xml = page.root.tag != "html"
     walk = etree.iterwalk(page.root, events=("start", "end", "pi"))
     for event, element in walk:
@@ -71,7 +73,7 @@ def harmless(page: Document) -> str:
     return "".join(pieces)
 
 
-def numbers(page: Document) -> dict[Element, int]:
+def number_elements(page: Document) -> dict[Element, int]:
     """Number the elements from 1 in document order, as the XPath `(//*)[n]` does."""
     return {element: number for number, element in enumerate(page.root.iter("*"), 1)}
 
@@ -90,6 +92,8 @@ def _opening(element: Element, tag: str, number: int) -> str:
         kept["style"] = _without_loads(kept["style"])
     if element.tag == "a" and element.get("href"):
         kept["data-link"] = ""
+    if element.tag == "button":
+        kept["data-button"] = ""
     if element.tag == "img":
         kept["data-image"] = element.get("alt", "")[:60]
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept.items())
@@ -97,5 +101,5 @@ def _opening(element: Element, tag: str, number: int) -> str:
 
 
 def _without_loads(css: str) -> str:
-    """CSS has other spellings of these, which the policy stops."""
+    """Disable imports and URLs. Escaped spellings of them are left to `POLICY`."""
     return _LOADS.sub(lambda found: "@none" if found[0][0] == "@" else "none(", css)

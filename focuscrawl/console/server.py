@@ -1,4 +1,4 @@
-"""Listens, prints the start-up link, and serves until it is interrupted."""
+"""Runs the console under uvicorn, and prints its start-up link."""
 
 import errno
 import os
@@ -14,9 +14,9 @@ from urllib.parse import quote
 import uvicorn
 
 from focuscrawl.console.app import application
-from focuscrawl.console.state import Console
+from focuscrawl.console.state import ConsoleState
 from focuscrawl.errors import CrawlError
-from focuscrawl.net.networks import parse_address
+from focuscrawl.fetch.networks import parse_address
 
 TOKEN_VARIABLE = "FOCUSCRAWL_TOKEN"
 USUAL_PORT = 8765
@@ -28,7 +28,7 @@ def serve(
     path: Path, host: str, port: int | None, names: Sequence[str], networks: tuple[str, ...]
 ) -> None:
     token = _token()
-    with _listener(host, port) as listener, closing(Console(path, networks)) as console:
+    with _listener(host, port) as listener, closing(ConsoleState(path, networks)) as console:
         bound, port = listener.getsockname()[:2]
         address = parse_address(bound)
         assert address is not None

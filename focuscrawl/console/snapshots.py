@@ -1,32 +1,43 @@
-"""The pages that are open in the rule studio, each as it was when it was opened."""
+"""Fetches the pages that are open in the rule studio, and keeps them."""
 
+import json
+import re
 import secrets
-import subprocess
 import threading
+from codecs import BOM_UTF8
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from focuscrawl.config.given import Given
-from focuscrawl.console.launching import Launch
-from focuscrawl.console.refusals import NotFoundError
+from focuscrawl.config.overrides import Overrides
+from focuscrawl.console.errors import NotFoundError
+from focuscrawl.console.launcher import launch
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
+from focuscrawl.core.site import Site
 from focuscrawl.errors import CrawlError
-from focuscrawl.sites.document import Document
-from focuscrawl.sites.model import Site
-from focuscrawl.store.folder import Folder
-from focuscrawl.store.replay import archived_response
+from focuscrawl.extract.records.document import Document
+from focuscrawl.extract.records.lookup import Sites, covers
+from focuscrawl.frontier.sqlite.host_reports import any_origin_problem
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.replay import archived_response
+
+DRAFTS = ".studio"  # a folder for each piece of unsaved work, with its pages
+PAGE_ID = re.compile(r"[0-9a-f]{16}")
 
 _KEPT = 16
 _LONGEST_FETCH = 30.0  # seconds
 _ONE_PAGE = {
     "max_depth": 0, "retries": 0, "processes": 0, "archive": "all", "sitemaps": "ignore",
-    "index": "no", "max_time": _LONGEST_FETCH,
-    "site": (Site("any"),),  # without a site, a crawl turns JSON and feeds away
+    "index": False, "max_time": _LONGEST_FETCH,
 }  # fmt: skip
 
 
 class Snapshot(NamedTuple):
+    """A response as it was when the page was opened."""
+
     body: bytes
     url: str
     content_type: str
@@ -34,15 +45,38 @@ class Snapshot(NamedTuple):
     def document(self) -> Document:
         return Document(*self)
 
+    @property
+    def is_rendered(self) -> bool:
+        """Whether it is what the browser made of the page, which always begins like this."""
+        return self.body.startswith(BOM_UTF8 + b"<!doctype html><html")
 
-class Snapshots:
+    def as_read_by(self, site: Site) -> "Snapshot":
+        return self._replace(
+            content_type=Sites([site]).content_type(self.url, self.body, self.content_type)
+        )
+
+    def to_bytes(self) -> bytes:
+        return json.dumps([self.url, self.content_type]).encode() + b"\n" + self.body
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Snapshot":
+        head, _, body = data.partition(b"\n")
+        return Snapshot(body, *json.loads(head))
+
+
+class SnapshotCache:
+    """Keeps the most recently opened pages in memory, each under a random id.
+
+    Those of a draft are on the disk too, and so outlast the console.
+    """
+
     def __init__(self, home: Path) -> None:
         self._home = home
         self._open: dict[str, Snapshot] = {}
-        self._fetching = threading.Lock()  # one at a time, as a crawl asks a host
+        self._fetching = threading.Lock()  # one fetch at a time, for politeness
 
-    def keep(self, snapshot: Snapshot) -> str:
-        name = secrets.token_hex(8)
+    def keep(self, snapshot: Snapshot, name: str = "") -> str:
+        name = name or secrets.token_hex(8)
         self._open[name] = snapshot
         for old in list(self._open)[:-_KEPT]:
             self._open.pop(old, None)
@@ -51,38 +85,40 @@ class Snapshots:
     def find(self, name: str) -> Snapshot:
         if snapshot := self._open.get(name):
             return snapshot
-        raise NotFoundError("the page is no longer open; open it again")
+        for path in self._home.glob(f"{DRAFTS}/*/{name}") if PAGE_ID.fullmatch(name) else ():
+            with suppress(OSError, ValueError):  # its draft is just being discarded
+                self.keep(snapshot := Snapshot.from_bytes(path.read_bytes()), name)
+                return snapshot
+        raise NotFoundError(Reason(Code.PAGE_CLOSED))
 
-    def fetch(self, url: str, manners: Given) -> Snapshot:
-        """Fetch by a crawl that follows no links, and so with robots.txt and every guard."""
+    def fetch(self, url: str, fetch_options: Overrides, site: Site | None = None) -> Snapshot:
+        """Fetch with a crawl of depth 0, so that robots.txt and --networks apply.
+
+        A `site` lends its headers, its encoding and its actions.
+        """
+        if site and covers(site, url) and (url.startswith("https:") or not site.is_secure):
+            site = replace(site, seeds=(url,), next_page=None, records=())
+        else:
+            site = Site("any")  # without a site, a crawl turns JSON and feeds away
         with (
             self._fetching,
             Folder(self._home).explained(),
             TemporaryDirectory(prefix=".studio-", dir=self._home) as scratch,
         ):
-            folder = Folder(Path(scratch, "page"))  # a level down, where no crawl is looked for
+            folder = Folder(Path(scratch, "page"))  # nested, so the registry does not list it
             folder.path.mkdir()
-            with Launch(folder, manners | _ONE_PAGE | {"seeds": (url,)}) as launch:
-                _await_page(launch, folder)
-                launch.check()
-            return Snapshot(*archived_response(folder, url))
+            options = fetch_options | _ONE_PAGE | {"seeds": (url,), "site": (site,)}
+            # Give up at the first fetch error: a crawl would retry for a minute as the user waits.
+            crawl = launch(folder, options, lambda: bool(_problem(folder)), 4 * _LONGEST_FETCH)
+            if crawl.returncode != 0:
+                problem = _problem(folder)
+                crawl.kill()
+                crawl.wait()
+                raise CrawlError(problem or Reason(Code.SLOW_DOWNLOAD))
+            return Snapshot(*archived_response(folder, url)).as_read_by(site)
 
 
-def _await_page(launch: Launch, folder: Folder) -> None:
-    """A crawl tries an unreachable host for a minute, but here someone is waiting."""
-    for _ in range(int(4 * _LONGEST_FETCH / 0.25)):
-        with suppress(subprocess.TimeoutExpired):
-            launch.process.wait(0.25)
-            return
-        if problem := _problem(folder):
-            break
-    launch.process.kill()
-    launch.process.wait()
-    raise CrawlError(problem or "the download takes too long")
-
-
-def _problem(folder: Folder) -> str | None:
+def _problem(folder: Folder) -> Reason | None:
     with suppress(CrawlError), folder.reading() as db:
-        problem: str | None = db.execute("SELECT max(problem) FROM origins").fetchone()[0]
-        return problem
+        return any_origin_problem(db)
     return None

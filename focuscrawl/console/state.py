@@ -1,43 +1,50 @@
-"""All that a running console holds."""
+"""Holds the console's state, and hands it to routes as FastAPI dependencies."""
 
-import os
-import threading
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import getproxies_environment
+from typing import Annotated
 
-from focuscrawl.console.guard import Tickets
-from focuscrawl.console.shelf import Shelf
-from focuscrawl.console.snapshots import Snapshots
-from focuscrawl.demo.server import serve
+from fastapi import Depends, Request
+
+from focuscrawl.console.demo_sites import DemoSites
+from focuscrawl.console.drafts import DraftStore
+from focuscrawl.console.guard import TicketStore
+from focuscrawl.console.handle import CrawlHandle
+from focuscrawl.console.registry import CrawlRegistry
+from focuscrawl.console.snapshots import SnapshotCache
+from focuscrawl.errors import CrawlError
 
 
-class Console:
+class ConsoleState:
+    """What all requests share: the crawl registry, tickets, open pages and the demo servers."""
+
     def __init__(self, path: Path, networks: tuple[str, ...]) -> None:
-        self.shelf = Shelf(path)
+        self.registry = CrawlRegistry(path)
         self.networks = networks
-        self.tickets = Tickets()
-        self.snapshots = Snapshots(self.shelf.root)
-        self._servers = ExitStack()
-        self._turn = threading.Lock()
-        self._demo: str | None = None
-
-    def demo_site(self) -> str:
-        with self._turn:
-            if self._demo is None:
-                self._demo = self._servers.enter_context(serve())
-                _keep_from_proxies(self._demo)
-            return self._demo
+        self.tickets = TicketStore()
+        self.snapshots = SnapshotCache(self.registry.root)
+        self.drafts = DraftStore(self.registry, self.snapshots)
+        self.demo = DemoSites()
+        for name in self.registry.names():  # a crawl outlives the console that served its site
+            with suppress(CrawlError):
+                if (folder := self.registry.crawl(name).folder).is_running():
+                    self.demo.serve_for(folder)
 
     def close(self) -> None:
-        self._servers.close()
-        self.shelf.close()
+        self.demo.close()
+        self.registry.close()
 
 
-def _keep_from_proxies(url: str) -> None:
-    """A proxy could not reach this machine's loopback. New crawls inherit the variable."""
-    proxies = getproxies_environment()
-    direct = proxies.pop("no", "")
-    if proxies and direct != "*":
-        os.environ["no_proxy"] = f"{direct},{urlsplit(url).netloc}".lstrip(",")
+async def _console(request: Request) -> ConsoleState:
+    console: ConsoleState = request.app.state.console
+    return console
+
+
+ConsoleDep = Annotated[ConsoleState, Depends(_console)]
+
+
+def _crawl(console: ConsoleDep, crawl: str) -> CrawlHandle:
+    return console.registry.crawl(crawl)
+
+
+CrawlDep = Annotated[CrawlHandle, Depends(_crawl)]

@@ -1,12 +1,13 @@
-"""Turn the magazine into the answers that its server gives."""
+"""Renders the pages of the demo magazine."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
-from http import HTTPStatus
+from itertools import product
 
-from focuscrawl.demo.site import Article, Magazine
+from aiohttp.web import Response
+
+from focuscrawl.demo.site import Magazine, MagazineArticle
 
 _EDITIONS = {"en": "en", "zh": "zh-Hans"}
 _LINK = re.compile(r"\[([^]]+)]\((/[^)]*)\)")
@@ -35,36 +36,25 @@ aside, footer {{ margin-top: 2rem; border-top: 1px solid #ccc }}
 """
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    status: HTTPStatus
-    headers: dict[str, str]
-    body: bytes = b""
-
-
-def answers(magazine: Magazine) -> dict[str, Answer]:
-    """The whole site, by path."""
-    plain = {"Content-Type": "text/plain; charset=utf-8"}
-    site = {
-        "/": _home(magazine),
-        "/robots.txt": Answer(HTTPStatus.OK, plain, magazine.robots.encode()),
-    }
-    for edition in _EDITIONS:
-        for section in magazine.sections:
-            site[f"/{edition}/{section}/"] = _section(magazine, section, edition)
+def response(magazine: Magazine, path: str) -> Response:
+    if path == "/":
+        return _home(magazine)
+    if path == "/robots.txt":
+        return Response(text=magazine.robots)
+    if path in magazine.redirects:
+        return Response(status=301, headers={"Location": magazine.redirects[path]})
+    for edition, section in product(_EDITIONS, magazine.sections):
+        if path == f"/{edition}/{section}/":
+            return _section(magazine, section, edition)
     for article in magazine.articles:
-        site[article.path] = _article(magazine, article)
-    for old, new in magazine.redirects.items():
-        site[old] = Answer(HTTPStatus.MOVED_PERMANENTLY, {"Location": new})
-    return site
+        if path == article.path:
+            return _article(magazine, article)
+    missing = _page(magazine, "en", "Page not found", "<h1>Page not found</h1>")
+    missing.set_status(404)
+    return missing
 
 
-def not_found(magazine: Magazine) -> Answer:
-    page = _page(magazine, "en", "Page not found", "<h1>Page not found</h1>")
-    return Answer(HTTPStatus.NOT_FOUND, page.headers, page.body)
-
-
-def _home(magazine: Magazine) -> Answer:
+def _home(magazine: Magazine) -> Response:
     parts = []
     for edition, language in _EDITIONS.items():
         words = magazine.words[language]
@@ -77,14 +67,14 @@ def _home(magazine: Magazine) -> Answer:
     return _page(magazine, "en", title, "\n".join(parts))
 
 
-def _section(magazine: Magazine, section: str, edition: str) -> Answer:
+def _section(magazine: Magazine, section: str, edition: str) -> Response:
     language = _EDITIONS[edition]
     title = magazine.words[language][section]
     main = f"<h1>{title}</h1>\n{_list(magazine.listed(section, edition))}"
     return _page(magazine, language, title, main)
 
 
-def _article(magazine: Magazine, article: Article) -> Answer:
+def _article(magazine: Magazine, article: MagazineArticle) -> Response:
     text = _LINK.sub(r'<a href="\2">\1</a>', escape(article.text, quote=False))
     paragraphs = "".join(f"<p>{line}</p>\n" for line in text.splitlines() if line)
     main = (
@@ -114,7 +104,7 @@ def _page(
     meta: str = "",
     aside: str = "",
     encoding: str = "utf-8",
-) -> Answer:
+) -> Response:
     html = _LAYOUT.format(
         language=language,
         encoding=encoding,
@@ -125,8 +115,7 @@ def _page(
         aside=aside,
         **magazine.words[language],
     )
-    headers = {"Content-Type": f"text/html; charset={encoding}"}
-    return Answer(HTTPStatus.OK, headers, html.encode(encoding))
+    return Response(text=html, content_type="text/html", charset=encoding)
 
 
 def _menu(magazine: Magazine, language: str) -> str:
@@ -135,12 +124,12 @@ def _menu(magazine: Magazine, language: str) -> str:
     return " ".join(f'<a href="/{edition}/{s}/">{words[s]}</a>' for s in magazine.sections)
 
 
-def _list(articles: Iterable[Article]) -> str:
+def _list(articles: Iterable[MagazineArticle]) -> str:
     items = (f'<li><a href="{a.path}">{escape(a.title)}</a></li>\n' for a in articles)
     return f"<ul>\n{''.join(items)}</ul>"
 
 
-def _time(article: Article) -> str:
+def _time(article: MagazineArticle) -> str:
     day = article.published
     english = article.edition == "en"
     label = day.isoformat() if english else f"{day.year}年{day.month}月{day.day}日"

@@ -1,4 +1,4 @@
-"""What the demo magazine holds, read from the TOML files beside this module.
+"""Loads the demo magazine's content from the TOML files beside this module.
 
 `magazine.toml` has the sections, redirects and the templates' words; each section's articles are
 in a file of its name. In an article's text, a line is a paragraph and `[words](/path)` is a link.
@@ -15,18 +15,18 @@ KEYWORDS = ("天文", "恒星", "行星", "望远镜", "astronomy", "star", "pla
 
 
 @dataclass(frozen=True, slots=True)
-class Article:
+class MagazineArticle:
+    """One article, in one language."""
+
     section: str
     path: str
     language: str
     title: str
     published: date
     text: str
-    table: Sequence[Sequence[str]] = ()
-    """A row of headings, then the rows."""
+    table: Sequence[Sequence[str]] = ()  # a row of headings, then the rows
     encoding: str = "utf-8"
-    listed: bool = True
-    """False keeps it out of every list, so that only a link in another's text leads to it."""
+    listed: bool = True  # if not, only a link in another's text leads to it
 
     @property
     def edition(self) -> str:
@@ -36,14 +36,15 @@ class Article:
 
 @dataclass(frozen=True, slots=True)
 class Magazine:
+    """The whole demo site."""
+
     sections: list[str]
-    articles: list[Article]
-    words: dict[str, dict[str, str]]
-    """The templates' words and the sections' names, by language."""
+    articles: list[MagazineArticle]
+    words: dict[str, dict[str, str]]  # the templates' words and the sections' names, by language
     redirects: dict[str, str]
     robots: str
 
-    def listed(self, section: str, edition: str) -> list[Article]:
+    def listed(self, section: str, edition: str) -> list[MagazineArticle]:
         """A section's articles, newest first."""
         found = (
             article
@@ -56,7 +57,7 @@ class Magazine:
 def load() -> Magazine:
     magazine = _read("magazine")
     articles = [
-        Article(section=section, **entry)
+        MagazineArticle(section=section, **entry)
         for section in magazine["sections"]
         for entry in _read(section)["articles"]
     ]

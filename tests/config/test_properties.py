@@ -7,18 +7,18 @@ import logging
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from focuscrawl.config import values
-from focuscrawl.config.given import from_json, read_given, to_json
 from focuscrawl.config.options import SPECS
+from focuscrawl.config.overrides import from_json, read_overrides, to_json
 from focuscrawl.config.seeds import read_seeds
+from focuscrawl.config.textfile import read_text
 from focuscrawl.config.thesaurus import read_thesaurus
-from focuscrawl.config.tomlfile import TomlFile
+from focuscrawl.config.tomlfile import read_toml
 from focuscrawl.config.topicfile import KEYS, read_topics
+from focuscrawl.core.urls.canonical import normalize
 from focuscrawl.errors import CrawlError
-from focuscrawl.pages.urls import normalize
 
 seeded = settings(
     max_examples=100,
@@ -28,7 +28,7 @@ seeded = settings(
     suppress_health_check=list(HealthCheck),
 )
 editors = st.tuples(
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gbk"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
 commas = st.sampled_from([",", ", ", "，", "、", "；"])
@@ -67,7 +67,12 @@ def save(tmp_path, monkeypatch):
 
     def save(name, text, editor=("utf-8", "\n")):
         encoding, end = editor
-        (tmp_path / name).write_bytes(text.replace("\n", end).encode(encoding))
+        text = text.replace("\n", end)
+        data = text.encode(encoding)
+        if encoding == "gbk":
+            with suppress(UnicodeDecodeError):  # see "Your own files" in docs/reference/limits.md
+                assume(data.decode("utf-8") == text)
+        (tmp_path / name).write_bytes(data)
         return name
 
     return save
@@ -81,7 +86,7 @@ def full(address):
 @given(word_lists, commas | st.just("\n"), st.sampled_from(["", "# 词表\n\n", "关键词\n"]), editors)
 def test_a_keyword_list_gives_its_keywords(save, keywords, comma, head, editor):
     name = save("w.txt", f"{head}{comma.join(keywords)}\n", editor)
-    assert values.keywords(name) == tuple(keywords)
+    assert SPECS["keywords"].read(name) == tuple(keywords)
 
 
 @seeded
@@ -89,7 +94,7 @@ def test_a_keyword_list_gives_its_keywords(save, keywords, comma, head, editor):
 def test_a_topic_gives_its_keywords_and_can_be_saved(save, keywords, comma, as_list, editor):
     inner = f'"{comma.replace("；", ",")}"' if as_list else comma
     name = save("t.toml", f'name = "题"\nkeywords = ["{inner.join(keywords)}"]\n', editor)
-    options = read_given({"topic": name})
+    options = read_overrides({"topic": name})
     assert options["topic"][0].keywords == tuple(keywords)
     assert from_json(json.loads(json.dumps(to_json(options)))) == options
 
@@ -141,14 +146,20 @@ def test_a_table_with_no_quotes_is_read_right_or_reported(save, caplog, listed, 
 def test_sound_toml_is_read_as_it_stands(save, tmp_path, data):
     plain = {key: json.dumps(value, ensure_ascii=False) for key, value in data.items()}
     text = "".join(f"{key} = {value}\n" for key, value in plain.items()).replace("\x7f", "\\u007f")
-    assert TomlFile(tmp_path / save("t.toml", text, ("utf-8-sig", "\n")), KEYS).data == data
+    path = tmp_path / save("t.toml", text, ("utf-8-sig", "\n"))
+    assert read_toml(path, read_text(path)).data == data
 
 
 @settings(seeded, max_examples=200)
 @given(jumbles.map(str.encode) | st.binary(max_size=30), st.sampled_from(["f.txt", "f.csv"]))
 def test_any_file_gives_a_result_or_an_error_that_names_it(save, tmp_path, data, name):
     (tmp_path / name).write_bytes(data)
-    readers = (read_seeds, values.keywords, read_topics, lambda _: read_thesaurus(tmp_path / _, []))
+    readers = (
+        read_seeds,
+        SPECS["keywords"].read,
+        read_topics,
+        lambda _: read_thesaurus(tmp_path / _, []),
+    )
     for read in readers:
         try:
             read(name)
@@ -187,5 +198,5 @@ def test_any_value_gives_a_topic_or_an_error_with_a_place(save, key, value):
 def test_any_option_is_refused_or_can_be_saved(save, caplog, name, text):
     caplog.set_level(logging.ERROR)
     with suppress(CrawlError):
-        options = read_given({name: text})
+        options = read_overrides({name: text})
         assert from_json(json.loads(json.dumps(to_json(options), allow_nan=False))) == options

@@ -1,8 +1,8 @@
 import pytest
 
 from focuscrawl.config.topicfile import read_topics
+from focuscrawl.core.topic import Topic
 from focuscrawl.errors import CrawlError
-from focuscrawl.topics.model import Topic
 
 HEAD = 'name = "t"\nkeywords = ["线程", "mutex"]\n'
 
@@ -23,10 +23,27 @@ def test_a_topic_is_read_whichever_editor_saved_it(read, encoding):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("状态", "gbk"), ("да", "utf-8"), ("café", "utf-8"), ("線程", "gbk")]
+    ("word", "encoding"), [("绿茶", "gbk"), ("да", "utf-8"), ("café", "utf-8"), ("線程", "gbk")]
 )
 def test_bytes_that_fit_two_encodings_get_the_likely_one(read, word, encoding):
     assert read(f'name = "t"\nkeywords = ["{word}"]', encoding).keywords == (word,)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'keywords = ["a", "状态"]',
+        'exclude = "状态"',
+        'require = [["a", "状态"]]',
+        'synonyms = [["a", "b", "状态"]]',
+        'weights = { "状态" = 2 }',
+    ],
+)
+def test_a_gbk_word_that_is_misread_as_utf_8_is_reported(read, line, caplog):
+    read(f'name = "t"\n{line}\n' + ("" if "keywords" in line else 'keywords = "a"'), "gbk")
+    (message,) = caplog.messages
+    assert "t.toml:2: skipped" in message
+    assert message.endswith("save the file as UTF-8")
 
 
 def test_a_western_code_page_is_not_taken_for_gbk(read):

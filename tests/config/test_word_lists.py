@@ -1,12 +1,14 @@
+import re
 from pathlib import Path
 
 import pytest
 
-from focuscrawl.config import values
 from focuscrawl.config.keywords import read_keywords
+from focuscrawl.config.options import SPECS
 from focuscrawl.config.thesaurus import read_thesaurus
 from focuscrawl.errors import CrawlError
 
+keywords_in = SPECS["keywords"].read
 WORDS = ("线程", "condition variable", "C#")
 CAR = ("car", "汽车", "轿车")
 
@@ -26,7 +28,7 @@ def saved(tmp_path, monkeypatch):
     "value", ["线程、condition  variable，C#,", '["线程", "condition variable", "C#"]']
 )
 def test_typed_keywords_are_split_at_any_comma(value, caplog):
-    assert values.keywords(value) == WORDS
+    assert keywords_in(value) == WORDS
     assert not caplog.text
 
 
@@ -44,14 +46,14 @@ def test_typed_keywords_are_split_at_any_comma(value, caplog):
     ],
 )
 def test_a_list_gives_its_keywords_alone(saved, name, text, caplog):
-    assert values.keywords(saved(text, name)) == WORDS
+    assert keywords_in(saved(text, name)) == WORDS
     assert not caplog.text
 
 
 @pytest.mark.parametrize("words", [("996", "加班"), ("keyword", "ranking"), ("802.11", "wifi")])
 def test_keywords_that_look_like_numbering_or_a_header_stay(saved, words):
-    assert values.keywords(saved("、".join(words) + "\nmore")) == (*words, "more")
-    assert values.keywords(saved(",".join(words) + "\nmore")) == (*words, "more")
+    assert keywords_in(saved("、".join(words) + "\nmore")) == (*words, "more")
+    assert keywords_in(saved(",".join(words) + "\nmore")) == (*words, "more")
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def test_keywords_that_look_like_numbering_or_a_header_stay(saved, words):
 )
 def test_an_ambiguous_or_empty_list_is_refused(saved, text, message):
     with pytest.raises(CrawlError, match=message):
-        values.keywords(saved(text, "w.csv"))
+        keywords_in(saved(text, "w.csv"))
 
 
 @pytest.mark.parametrize(
@@ -76,8 +78,8 @@ def test_an_ambiguous_or_empty_list_is_refused(saved, text, message):
         ("seo\nkeyword\nranking", "w.csv:2: took this for the header"),
     ],
 )
-def test_a_doubtful_list_is_reported(saved, text, message, caplog):
-    assert values.keywords(saved(text, "w.csv"))
+def test_an_ambiguous_list_is_reported(saved, text, message, caplog):
+    assert keywords_in(saved(text, "w.csv"))
     assert message in caplog.text
 
 
@@ -98,20 +100,45 @@ def test_a_doubtful_list_is_reported(saved, text, message, caplog):
     ],
 )
 def test_keywords_are_read_as_people_type_them(saved, typed, keywords):
-    assert values.keywords(typed) == values.keywords(saved(typed, "w.txt")) == keywords
+    assert keywords_in(typed) == keywords_in(saved(typed, "w.txt")) == keywords
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("mutex\n状态", 2), ("mutex,状态", 1), ("keyword,note\nmutex,a\n状态,b", 3), ("mutex\n芦", 2)],
+)
+def test_a_gbk_keyword_that_is_misread_as_utf_8_is_reported(tmp_path, text, line, caplog):
+    (tmp_path / "w.csv").write_bytes(text.encode("gbk"))
+    assert keywords_in(str(tmp_path / "w.csv")) == ("mutex",)
+    (message,) = caplog.messages
+    assert message.startswith(f"{tmp_path}/w.csv:{line}: skipped ")
+    assert message.endswith("save the file as UTF-8")
+
+
+def test_a_list_of_misread_keywords_alone_is_refused_with_the_cause(tmp_path, caplog):
+    (tmp_path / "w.txt").write_bytes("状态\n".encode("gbk"))
+    with pytest.raises(CrawlError, match=r"w\.txt: holds no keyword"):
+        keywords_in(str(tmp_path / "w.txt"))
+    assert re.search(r"w\.txt:1: .* save the file as UTF-8", caplog.text)
+
+
+def test_a_misread_synonym_is_reported(tmp_path, caplog):
+    (tmp_path / "s.txt").write_bytes("state,status,状态\n".encode("gbk"))
+    assert read_thesaurus(tmp_path / "s.txt", ["state"]) == [("state", "status")]
+    assert re.search(r"s\.txt: .* save the file as UTF-8", caplog.text)
 
 
 def test_a_missing_list_is_never_silently_a_keyword(saved, caplog):
     with pytest.raises(CrawlError, match=r"words\.txt: cannot read it"):
-        values.keywords("words.txt")
-    assert values.keywords("robots.txt,TCP/IP") == ("robots.txt", "TCP/IP")
+        keywords_in("words.txt")
+    assert keywords_in("robots.txt,TCP/IP") == ("robots.txt", "TCP/IP")
     assert "no file is named 'robots.txt'" in caplog.text
     with pytest.raises(CrawlError, match="give topic files to --topic"):
-        values.keywords(saved('name = "t"', "t.toml"))
+        keywords_in(saved('name = "t"', "t.toml"))
 
 
 def test_a_file_that_has_a_keywords_name_is_left_alone(saved):
-    assert values.keywords(saved("other", "python")) == ("python",)
+    assert keywords_in(saved("other", "python")) == ("python",)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ def demo(console):
 
 @pytest.fixture(scope="module")
 def browser():
+    """Playwright's event loop runs as long as this, and other modules start loops of their own."""
     with chromium() as browser:
         yield browser
 

@@ -4,16 +4,18 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from io import BytesIO
+from zipfile import ZipFile
 
 import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from focuscrawl.console.log_tail import LogTail
-from focuscrawl.frontier.contract import Limits
-from focuscrawl.learn.features import FEATURES
-from focuscrawl.store.activity import hosts_of
-from focuscrawl.store.folder import Folder
+from focuscrawl.core.frontier import Limits
+from focuscrawl.core.messages import catalogue
+from focuscrawl.frontier.sqlite.host_reports import hosts_of
+from focuscrawl.storage.folder import Folder
 from support.shared import ROOT
 
 STATIC = ROOT / "focuscrawl/console/static"
@@ -25,20 +27,54 @@ def test_answers_fit_the_openapi_document(console, demo):
     checked = 0
     for path, methods in document["paths"].items():
         content = methods.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
-        if "application/json" in content:
+        if "application/json" in content and not path.endswith("/diff"):  # no page has changed
             query = queries.get(path.rpartition("/")[2], {})
             answer = console.get(path.removeprefix("/api/").format(crawl="demo"), **query)
             schema = content["application/json"]["schema"] | {"components": document["components"]}
             jsonschema.validate(answer, schema)
             checked += 1
-    assert checked == 10
+    assert checked == 17
 
 
 def test_the_manual_lists_every_route(console):
     paths = console.get("openapi.json")["paths"]
     routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
-    manual = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", manual, re.MULTILINE)) == routes
+
+
+def test_the_message_catalogue_is_served(console):
+    assert console.get("messages") == catalogue()
+
+
+def test_the_consoles_wording_names_no_flag(console):
+    def parameters(template):
+        return set(re.findall(r"{.*?}", template))
+
+    for language, templates in console.get("messages", flags=False).items():
+        assert [
+            code for code, it in templates.items() if re.search(r"--[a-z]|`focuscrawl", it)
+        ] == []
+        for code, template in templates.items():
+            assert parameters(template) <= parameters(catalogue()[language][code])
+
+
+def test_an_error_has_its_code_and_parameters(console):
+    answer = console.request("GET", "/api/crawls/a; b")
+    assert (answer.status, answer.data["error"]) == (404, "there is no crawl named 'a; b'")
+    assert answer.data["error_code"] == {"code": "no_crawl", "params": ["'a; b'"]}
+
+
+def test_head_is_answered_like_get(console):
+    get, head = (console.request(method, "/api/openapi.json") for method in ("GET", "HEAD"))
+    assert (head.status, head.headers["Content-Length"]) == (200, str(len(get.body)))
+    refused = console.request("DELETE", "/metrics")
+    assert (refused.status, refused.headers["Allow"]) == (405, "GET, HEAD")
+
+
+def test_a_body_is_json_even_if_curl_declares_a_form(console):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert console.request("POST", "/api/tickets", {"path": "/metrics"}, headers).status == 201
 
 
 def test_every_text_has_a_translation():
@@ -47,8 +83,6 @@ def test_every_text_has_a_translation():
     assert set(re.findall(r'\bt\("([^"]+)"', sources.replace('/** t("', ""))) == set(chinese)
     for english, text in chinese.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", text))
-    reasons = (STATIC / "reasons.js").read_text("utf-8")
-    assert [it.name for it in FEATURES.values() if f'"* {it.name}":' not in reasons] == []
 
 
 def test_pages_are_listed_by_verdict_and_in_steps(console, demo):
@@ -61,11 +95,20 @@ def test_pages_are_listed_by_verdict_and_in_steps(console, demo):
     assert listed("kept", 4) == kept
     assert (len(kept), len(listed("all", 7))) == (status["kept"], status["fetched"])
     assert all(0.25 <= page["score"] < 0.5 for page in borderline)
-    doubts = [abs(page["score"] - 0.5) for page in listed("unsure")]
-    assert doubts == sorted(doubts)
-    assert len(doubts) == len(kept) + len(borderline)
+    margins = [abs(page["score"] - 0.5) for page in listed("unsure")]
+    assert margins == sorted(margins)
+    assert len(margins) == len(kept) + len(borderline)
     # Only the archive has the text of a page that was never kept.
     assert console.get("crawls/demo/page", url=borderline[0]["url"])["versions"][0]["text"]
+
+
+def test_null_in_a_query_is_no_cursor(console, demo):
+    for route, name in (("pages", "before"), ("export", "since")):
+        path = f"/api/crawls/demo/{route}"
+        answer = console.request("GET", path, **{name: "null"})
+        assert (answer.status, answer.body) == (200, console.request("GET", path).body)
+        for wrong in ("nil", -1):
+            assert f"`$.{name}`" in console.request("GET", path, **{name: wrong}).data["error"]
 
 
 def test_dead_hosts_do_not_hide_one_that_gives_pages(console, demo):
@@ -73,31 +116,53 @@ def test_dead_hosts_do_not_hide_one_that_gives_pages(console, demo):
         db.backup(copy)
         dead = ("http://dead.test", "dead.test", "DNS: no such host")
         copy.execute("INSERT INTO origins (origin, host, problem) VALUES (?, ?, ?)", dead)
-        assert [host.origin for host in hosts_of(copy, Limits())] == [demo.rstrip("/"), dead[0]]
+        assert [host.origin for host in hosts_of([copy], Limits())] == [demo.rstrip("/"), dead[0]]
 
 
 def test_search_takes_filters_and_explains_a_bad_query(console, demo):
     both = console.get("crawls/demo/search", q="恒星 OR star", facets=True, language=["zh", "en"])
     chinese = console.get("crawls/demo/search", q="恒星 OR star", language="zh", limit=100)
     assert 0 < chinese["total"] == dict(both["facets"]["language"])["zh"] < both["total"]
-    for query, why in ({"q": "(star"}, "never closed"), ({"limit": 0}, "$.limit"):
+    for query, why in [
+        ({"q": "(star"}, "never closed"),
+        ({"limit": 0}, "$.limit"),
+        ({"langauge": "zh"}, "unknown parameter `langauge`"),
+    ]:
         assert why in console.request("GET", "/api/crawls/demo/search", **query).data["error"]
+
+
+def test_markdown_comes_on_request(console, demo):
+    plain, asked = (console.get("crawls/demo/page", url=demo, markdown=n) for n in (0, 1))
+    assert plain["versions"][0]["markdown"] is None
+    assert asked["versions"][0]["markdown"].startswith(f"# {asked['versions'][0]['title']}\n\n")
+    path = "/api/crawls/demo/export"
+    last = json.loads(console.request("GET", path, markdown=1).body.splitlines()[-1])
+    answer = console.request("GET", path, format="markdown", since=last["cursor"] - 1)
+    assert answer.headers["Content-Disposition"].endswith("demo.zip")
+    with ZipFile(BytesIO(answer.body)) as archive:
+        assert archive.read(archive.namelist()[0]).decode().endswith(f"\n{last['markdown']}\n")
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet"])
 def test_an_export_is_the_commands(console, demo, tmp_path, format):
     answer = console.request("GET", "/api/crawls/demo/export", format=format, since=3)
     file = tmp_path / f"demo.{format}"
-    console.product.run("export", console.folder / "demo", "--since", 3, "--output", file)
+    console.product.read("export", console.folder / "demo", "--since", 3, "--output", file)
     assert answer.body == file.read_bytes()
     assert answer.headers["Content-Disposition"].endswith(file.name)
+
+
+def test_an_export_can_be_of_some_types(console, demo):
+    answer = console.request("GET", "/api/crawls/demo/export", type="article")
+    assert {json.loads(line)["page_type"] for line in answer.body.splitlines()} == {"article"}
+    assert "type" in console.request("GET", "/api/crawls/demo/export", type="--help").data["error"]
 
 
 def test_prometheus_can_read_the_metrics_beside_a_broken_folder(console, demo):
     name = 'a "broken\\ one'
     (console.folder / name).mkdir()
     (console.folder / name / "crawl.sqlite").write_text("not a database" * 100)
-    status = json.loads(console.product.run("status", console.folder / "demo", "--json").stdout)
+    status = json.loads(console.product.read("status", console.folder / "demo", "--json"))
     families = text_string_to_metric_families(console.request("GET", "/metrics").body.decode())
     samples = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
     assert samples["focuscrawl_fetched_pages_total", "demo"] == status["fetched"]

@@ -5,9 +5,16 @@ import io
 import json
 import re
 
+from playwright.sync_api import expect
+
 from support.console import click_in_page, downloaded
 from support.folders import query
 from support.web import Reply, in_turn, page
+
+VIEWS = {
+    "live": ".totals", "search": ".hit", "changes": "td .pill", "urls": "td.wrap",
+    "settings": ".settings",
+}  # fmt: skip
 
 
 def test_from_keywords_to_records(tab, console):
@@ -16,7 +23,7 @@ def test_from_keywords_to_records(tab, console):
     tab.get_by_role("button", name="Try the demo site").click()
     tab.wait_for_function("() => document.querySelector('textarea').value")
     home = tab.get_by_label("Seeds").first.input_value()
-    tab.get_by_label("Name").fill("天文")
+    tab.get_by_label("Name", exact=True).fill("天文")
     tab.get_by_label("Delay").fill("1.5")
     tab.get_by_role("button", name="Start").click()
 
@@ -28,12 +35,12 @@ def test_from_keywords_to_records(tab, console):
     tab.get_by_text("Paused", exact=True).wait_for()
 
     tab.get_by_role("link", name="Review").click()
-    tab.get_by_role("link", name="Kept", exact=True).click()
+    tab.get_by_role("link", name="Kept").click()
     tab.wait_for_selector(".segments [aria-current]:text('Kept')")
     url = tab.locator(".detail .url").get_attribute("href")
     assert tab.locator(".detail .chip").count()
     tab.keyboard.press("n")
-    tab.get_by_text("The crawl has learnt from it").wait_for()
+    tab.get_by_text("Now dropped:").wait_for()
     assert console.get("crawls/天文/why", url=url)["rule"] == "labelled no"
     assert console.get("crawls/天文")["state"] == "paused"
 
@@ -142,10 +149,8 @@ def test_versions_why_and_the_other_language(tab, console, serve):
 
     tab.goto(f"{console.origin}/#/c/pears/page?url={site.url()}")
     tab.get_by_label("Show what changed").check()
-    assert tab.locator("del, ins").all_inner_texts() == [
-        "Prices are lower than before.",
-        "Prices are higher than before.",
-    ]
+    tab.wait_for_selector("ins")
+    assert tab.locator("del, ins").all_inner_texts() == ["lower", "higher"]
     tab.get_by_role("button", name=re.compile("Version 1")).click()
     assert "higher" not in tab.locator(".prose").inner_text()
 
@@ -154,10 +159,12 @@ def test_versions_why_and_the_other_language(tab, console, serve):
     tab.keyboard.press("Enter")
     tab.get_by_text("这是 .jpg 文件，不是网页").wait_for()
     tab.set_viewport_size({"width": 360, "height": 700})
-    for view, part in {"live": ".totals", "search": ".hit", "settings": ".settings"}.items():
+    for view, part in VIEWS.items():
         tab.goto(f"{console.origin}/#/c/pears/{view}")
         tab.wait_for_selector(part)
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    tab.get_by_role("button", name="English").click()
+    expect(tab.get_by_role("link", name="Settings")).to_be_in_viewport(ratio=1)
 
 
 def test_without_the_token_the_console_asks_for_it(tab, console):

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from focuscrawl.console.settings import narrowed
+from focuscrawl.cli.main import main
+from focuscrawl.console.settings import common_networks
 from focuscrawl.errors import CrawlError
 from support.console import Console
 from support.web import page, redirect, robots
@@ -34,7 +35,9 @@ def every_route(console):
 def test_every_route_refuses_a_stranger(console, headers, status):
     answers = [console.request(*route, headers=headers) for route in every_route(console)]
     assert len(answers) > 20
-    assert {(answer.status, *answer.data) for answer in answers} == {(status, "error")}
+    assert {(answer.status, *answer.data) for answer in answers} == {
+        (status, "error", "error_code")
+    }
 
 
 @pytest.mark.parametrize("host", ["localhost:9", "my.test", "[::1]:80"])
@@ -49,6 +52,28 @@ def test_the_page_itself_needs_no_token_and_may_load_only_its_own_files(console)
     assert console.token.encode() not in answer.body
     assert "default-src 'none'; script-src 'self';" in answer.headers["Content-Security-Policy"]
     assert "Set-Cookie" not in answer.headers
+
+
+@pytest.mark.parametrize("path", ["/docs", "/redoc", "/openapi.json"])
+def test_there_is_no_docs_page(console, path):
+    answer = console.request("GET", path)
+    assert (answer.status, *answer.data) == (404, "error", "error_code")
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_over_the_limit_is_refused(console, chunked):
+    def post(size):
+        body = b'{"path": "/"}'.ljust(size)
+        if not chunked:
+            return console.request("POST", "/api/tickets", body)
+        framed = b"%x\r\n%s\r\n0\r\n\r\n" % (size, body)
+        return console.request("POST", "/api/tickets", framed, {"Transfer-Encoding": "chunked"})
+
+    assert post(8 * 2**20).status == 201
+    answer = post(8 * 2**20 + 1)
+    text = "the request is larger than 8 MiB"
+    assert answer.status == 413
+    assert answer.data == {"error": text, "error_code": {"code": "text", "params": [text]}}
 
 
 def test_a_ticket_is_good_for_one_get_of_its_path(console):
@@ -122,23 +147,34 @@ def test_the_studio_and_new_crawls_obey_networks_and_robots(tmp_path, serve):
 
 
 def test_a_resumed_crawl_keeps_to_its_own_networks_too():
-    assert narrowed(("10.0.0.0/8", "::1/128"), ("10.1.0.0/16",)) == ("10.1.0.0/16",)
-    assert narrowed(("10.1.0.0/16",), ()) == narrowed((), ("10.1.0.0/16",)) == ("10.1.0.0/16",)
+    assert common_networks(("10.0.0.0/8", "::1/128"), ("10.1.0.0/16",)) == ("10.1.0.0/16",)
+    assert (
+        common_networks(("10.1.0.0/16",), ())
+        == common_networks((), ("10.1.0.0/16",))
+        == ("10.1.0.0/16",)
+    )
     with pytest.raises(CrawlError, match="no address in common"):
-        narrowed(("10.0.0.0/8",), ("127.0.0.0/8",))
+        common_networks(("10.0.0.0/8",), ("127.0.0.0/8",))
 
 
-def test_serve_says_why_it_cannot_start(product, tmp_path):
+def test_serve_says_why_it_cannot_start(product, tmp_path, monkeypatch, capsys):
     (tmp_path / "file").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        for flags, env, why in [
-            (("x", "--port", taken.getsockname()[1]), {}, "Address already in use"),
-            (("file", "--port", 0), {}, "is a file"),
-            (("x", "--port", 0), {"FOCUSCRAWL_TOKEN": "short"}, "16 or more"),
-        ]:
-            done = product.run("serve", *flags, env=env, check=False)
-            assert (done.returncode, done.stdout) == (1, "")
-            assert why in done.stderr
-    done = product.run("serve", "x", "--allow-host", "my.test:443", check=False)
-    assert "no scheme or port" in done.stderr
+        done = product.run("serve", "x", "--port", taken.getsockname()[1], check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Address already in use" in done.stderr
+
+    def failure(*flags):
+        assert main(["serve", *flags, "--port", "0"]) == 1
+        printed = capsys.readouterr()
+        assert printed.out == ""
+        return printed.err
+
+    monkeypatch.chdir(tmp_path)
+    assert "is a file" in failure("file")
+    monkeypatch.setenv("FOCUSCRAWL_TOKEN", "short")
+    assert "16 or more" in failure("x")
+    with pytest.raises(SystemExit):
+        main(["serve", "x", "--allow-host", "my.test:443"])
+    assert "no scheme or port" in capsys.readouterr().err
     assert not (tmp_path / "x").exists()

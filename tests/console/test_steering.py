@@ -17,7 +17,7 @@ def test_a_crawl_is_steered_while_it_runs_and_outlives_the_console(tmp_path, ser
     site = serve(tree(400))
     other = serve({"/": page("A page on pears, pears and more pears.")}, host="127.0.0.2")
     folder, token = tmp_path / "crawls", "a token of my own choosing"
-    with closing(Console(folder)) as first:
+    with closing(Console(folder, forks_children=False)) as first:
         made = first.post("crawls", keywords=["Orchards"], seeds=[site.url("/0")], delay=0.5)
         assert (made["name"], made["status"]["state"]) == ("orchards", "running")
         assert first.request("POST", "/api/crawls/orchards/start").status == 409
@@ -82,15 +82,21 @@ def test_a_stopped_crawl_takes_labels_edits_and_a_new_budget(console, demo):
     ("body", "why"),
     [
         ({}, "at least one seed"),
-        ({"seeds": "one"}, "Expected `array`, got `str` - at `$.seeds`"),
-        ({"sedes": []}, "unknown field `sedes`"),
+        ({"seeds": "one"}, "Input should be a valid list - at `$.seeds`"),
+        ({"sedes": []}, "Unknown field - at `$.sedes`"),
         ({"max_pages": -1}, "$.max_pages"),
         ({"delay": 999}, "240 seconds at most"),
         ({"keywords": ["!!"]}, "a letter or a digit"),
         ({"topics": [{"name": "a"}]}, "needs keywords"),
         ({"topics": [{"name": "a", "keywords": ["b"]}] * 2}, "two topics are named 'a'"),
-        (b"{", "truncated"),
-        (b'{"name": "\xff"}', "UTF-8"),
+        (b"{", "not JSON: Expecting property name"),
+        (b'{"name": "\xff"}', "not JSON: 'utf-8' codec can't decode byte 0xff"),
+        (None, "at least one seed"),
+        ([], "expected a JSON object"),
+        ({"max_pages": "5"}, "valid integer - at `$.max_pages`"),
+        ({"topics": [{}]}, "Field required - at `$.topics[0].name`"),
+        (b'{"delay": NaN}', "finite number - at `$.delay`"),
+        (rb'{"keywords": ["\ud800"]}', "unicode string - at `$.keywords[0]`"),
     ],
 )
 def test_bad_settings_are_explained_and_leave_nothing(console, body, why):

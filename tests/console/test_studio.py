@@ -5,10 +5,11 @@ import re
 import pytest
 from lxml import html
 
-from focuscrawl.config.sitefile import read_site
-from focuscrawl.console.sandbox import harmless
+from focuscrawl.config.sitefile.reader import read_site
+from focuscrawl.console import previews
+from focuscrawl.console.sandbox import sanitize
 from focuscrawl.console.snapshots import Snapshot
-from focuscrawl.console.studio import FieldSample, try_rule
+from focuscrawl.console.studio import FieldSample, RuleRequest, compose
 from focuscrawl.errors import CrawlError
 from support.web import Reply
 
@@ -24,41 +25,50 @@ def snapshot(text, content_type="text/html; charset=utf-8"):
     return Snapshot(text.encode(), "http://a.test/list", content_type)
 
 
+def preview_rule(page, name, samples, **more):
+    request = RuleRequest(name=name, samples=samples, **more)
+    return previews.preview(page, *compose(page, request, find=None))
+
+
 def number_of(shown, text):
     return int(html.fromstring(shown).xpath("//*[text() = $text]/@data-n", text=text)[0])
 
 
 def test_clicks_make_a_rule_whose_cells_can_be_lit(tmp_path):
     page = snapshot(LIST)
-    shown = harmless(page.document())
+    shown = sanitize(page.document())
     link = number_of(shown, "通知 2")
     samples = [
-        FieldSample("标题", link),
-        FieldSample("date", value="2024-05-02"),
-        FieldSample("url", link, "href"),
+        FieldSample(field="标题", element=link),
+        FieldSample(field="date", value="2024-05-02"),
+        FieldSample(field="url", element=link, attribute="href"),
     ]
-    trial = try_rule(page, "notices", samples)
-    assert trial.records[2] == {"标题": "通知 3", "date": "2024-05-03", "url": "http://a.test/n/3"}
-    assert trial.cells["标题"] == [number_of(shown, f"通知 {n}") for n in range(1, 4)]
-    assert (len(trial.rows), trial.has_next_page) == (3, True)
-    (tmp_path / "site.toml").write_text(trial.site_file, encoding="utf-8")
-    assert [f.name for f in read_site(tmp_path / "site.toml").records[0].fields] == trial.columns
+    preview = preview_rule(page, "notices", samples)
+    assert preview.records[2] == {
+        "标题": "通知 3",
+        "date": "2024-05-03",
+        "url": "http://a.test/n/3",
+    }
+    assert preview.cells["标题"] == [number_of(shown, f"通知 {n}") for n in range(1, 4)]
+    assert (len(preview.rows), preview.has_next_page) == (3, True)
+    (tmp_path / "site.toml").write_text(preview.site_file, encoding="utf-8")
+    assert [f.name for f in read_site(tmp_path / "site.toml").records[0].fields] == preview.columns
 
 
 def test_feeds_are_clicked_and_json_is_typed():
     items = "".join(f"<item>&unknown;<?pi?>On<title>News {n}</title></item>" for n in range(3))
     feed = snapshot(f"<?xml version='1.0'?><rss><channel>{items}</channel></rss>", "text/xml")
-    click = FieldSample("title", number_of(harmless(feed.document()), "News 1"))
-    assert harmless(feed.document()).count(">On<") == 3
-    assert len(try_rule(feed, "news", [click]).records) == 3
+    click = FieldSample(field="title", element=number_of(sanitize(feed.document()), "News 1"))
+    assert sanitize(feed.document()).count(">On<") == 3
+    assert len(preview_rule(feed, "news", [click]).records) == 3
     data = snapshot('{"rows": [{"a": "<b>x"}, {"a": "y"}]}', "application/json")
-    assert "&lt;b&gt;x" in harmless(data.document())
-    assert try_rule(data, "api", [FieldSample("a", value="y")]).records == [
+    assert "&lt;b&gt;x" in sanitize(data.document())
+    assert preview_rule(data, "api", [FieldSample(field="a", value="y")]).records == [
         {"a": "<b>x"},
         {"a": "y"},
     ]
     with pytest.raises(CrawlError, match="JSON"):
-        try_rule(data, "api", [click])
+        preview_rule(data, "api", [click])
 
 
 @pytest.mark.parametrize(
@@ -73,7 +83,7 @@ def test_feeds_are_clicked_and_json_is_typed():
     ],
 )
 def test_nothing_that_runs_or_loads_is_written_out(markup):
-    shown = harmless(snapshot(f"<p>before</p>{markup}<p>after</p>").document())
+    shown = sanitize(snapshot(f"<p>before</p>{markup}<p>after</p>").document())
     assert "BAD" not in shown
     assert re.search("before.*after", shown, re.DOTALL)
 
@@ -82,7 +92,7 @@ def test_text_cannot_end_its_element_or_attribute():
     source = """<?xml version="1.0"?><a class='"&gt;&lt;i&gt;'>
         <style>&lt;/style&gt;&lt;i&gt;</style>
         &lt;i&gt;</a>"""
-    assert "<i>" not in harmless(snapshot(source, "text/xml").document())
+    assert "<i>" not in sanitize(snapshot(source, "text/xml").document())
 
 
 def test_an_archived_page_opens_with_no_fetch_and_a_saved_file_is_not_overwritten(console, demo):
@@ -113,5 +123,5 @@ def test_an_archived_page_opens_with_no_fetch_and_a_saved_file_is_not_overwritte
 def test_the_studio_fetches_json_too(console, serve):
     site = serve({"/api": Reply('[{"a": "x"}, {"a": "y"}]', type="application/json")})
     opened = console.post("studio", url=site.url("/api"))
-    trial = console.post(f"studio/{opened['id']}/rule", samples=[{"field": "a", "value": "x"}])
-    assert (opened["is_json"], trial["records"]) == (True, [{"a": "x"}, {"a": "y"}])
+    preview = console.post(f"studio/{opened['id']}/rule", samples=[{"field": "a", "value": "x"}])
+    assert (opened["is_json"], preview["records"]) == (True, [{"a": "x"}, {"a": "y"}])

@@ -15,7 +15,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from focuscrawl.frontier.contract import (
+from focuscrawl.core.frontier import (
     ALONE_AFTER,
     Candidate,
     Lease,
@@ -25,10 +25,12 @@ from focuscrawl.frontier.contract import (
     Score,
     State,
 )
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
 from support.frontiers import ModelHarness, RedisHarness, SqliteHarness
 
 ORIGINS = ["http://a", "https://a", "http://b", "http://c"]
-SIGHTINGS = st.lists(
+INLINKS = st.lists(
     st.tuples(
         st.sampled_from([f"{origin}/{page}" for page in range(4) for origin in ORIGINS]),
         st.integers(0, 9),
@@ -43,8 +45,8 @@ RELEASES = st.sampled_from(
         Release(0, 0),
         Release(1),
         Release(2, 0, strained=True),
-        Release(1, 1, 4, "error", strained=True),
-        Release(0, 6, 1000, "unreachable"),
+        Release(1, 1, 4, Reason(Code.TEXT, "error"), strained=True),
+        Release(0, 6, 1000, Reason(Code.TEXT, "unreachable")),
     ]
 )
 ROBOTS = st.sampled_from(
@@ -76,11 +78,19 @@ class Frontiers(RuleBasedStateMachine):
         assert found == expected
         return found
 
-    def candidates(self, sightings):
+    def candidates(self, inlinks):
         # The contract leaves the order of equal URLs on different hosts open, so none are equal.
         return tuple(
-            Candidate(url, rank + next(self.serial) / 4096, depth, f"rank {rank}", lane, 0, state)
-            for url, rank, depth, lane, state in sightings
+            Candidate(
+                url,
+                rank + next(self.serial) / 4096,
+                depth,
+                Reason(Code.TEXT, f"rank {rank}"),
+                lane,
+                0,
+                state,
+            )
+            for url, rank, depth, lane, state in inlinks
         )
 
     def pick(self, index):
@@ -99,13 +109,13 @@ class Frontiers(RuleBasedStateMachine):
         for rig in self.rigs:
             rig.limit(max_pages=pages, lane_pages=lanes)
 
-    @rule(sightings=SIGHTINGS, method=st.sampled_from(["add", "add", "revise", "reopen"]))
-    def add(self, sightings, method="add"):
-        self.both(method, self.candidates(sightings))
+    @rule(inlinks=INLINKS, method=st.sampled_from(["add", "add", "revise", "reopen"]))
+    def add(self, inlinks, method="add"):
+        self.both(method, self.candidates(inlinks))
 
-    @rule(sightings=SIGHTINGS)
-    def rescore(self, sightings):
-        news = self.candidates(sightings)
+    @rule(inlinks=INLINKS)
+    def rescore(self, inlinks):
+        news = self.candidates(inlinks)
         self.both("rescore", [Score(it.url, it.priority, it.lane, it.reason) for it in news])
 
     @rule(wanted=st.integers(1, 5), after=st.sampled_from([0, 0.5, 1, 5, 1000]))
@@ -126,14 +136,19 @@ class Frontiers(RuleBasedStateMachine):
     @rule(
         index=PICK,
         state=STATES,
-        links=SIGHTINGS,
+        links=INLINKS,
         due_in=st.sampled_from([None, 1, 1000]),
         robots=ROBOTS,
     )
     def complete(self, index, state, links, due_in, robots):
         lease = self.pick(index)
         outcome = Outcome(
-            state, "why", self.candidates(links), state is State.DONE, due_in, str(lease.token)
+            state,
+            Reason(Code.TEXT, "why"),
+            self.candidates(links),
+            state is State.DONE,
+            due_in,
+            str(lease.token),
         )
         self.both("complete", lease, Outcome(state, robots=robots) if lease.is_robots else outcome)
         self.lease(2)
@@ -145,15 +160,18 @@ class Frontiers(RuleBasedStateMachine):
         for rig in self.rigs:
             rig.reopen(crashed)
 
+    def held(self):
+        return self.real.frontier.held()
+
     def losses(self):
         return [url.losses for url in self.model.frontier.urls.values()]
 
     @invariant()
     def they_agree(self):
-        expected, found = (rig.frontier.outlook() for rig in self.rigs)
+        expected, found = (rig.frontier.stats() for rig in self.rigs)
         assert (found.pages, found.queued) == (expected.pages, expected.queued)
         assert found.lanes == expected.lanes
-        assert found.leased == self.both("held")
+        assert found.leased == self.held() == self.model.frontier.held()
         assert expected.finished or not found.finished
 
 
@@ -175,6 +193,9 @@ class RedisFrontiers(Frontiers):
     def __init__(self, rig):
         super().__init__(rig)
         self.model.frontier.is_shared = True
+
+    def held(self):
+        return self.real.frontier.stats().held
 
 
 def explore(make_machine, examples):

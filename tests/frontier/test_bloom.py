@@ -2,10 +2,10 @@ from contextlib import closing
 
 import pytest
 
+from focuscrawl.core.frontier import Candidate, Outcome, State
+from focuscrawl.core.urls.canonical import url_key
 from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.bloom import FinishedUrls
-from focuscrawl.frontier.contract import Candidate, Outcome, State
-from focuscrawl.pages.urls import url_key
 from support.frontiers import SqliteHarness, url
 
 
@@ -98,5 +98,5 @@ def test_a_folded_url_can_be_reopened_and_does_not_count_again(rig):
     rig.folded.fold(rig.db)
     rig.frontier.reopen([Candidate(url("a/2"), 1), Candidate(url("a/unknown"), 1)])
     assert rig.drain() == ["a/2"]
-    assert rig.outlook().pages == 3
+    assert rig.stats().pages == 3
     assert dict(rig.db.execute("SELECT state, urls FROM tally WHERE urls")) == {State.DONE: 3}

@@ -2,10 +2,12 @@
 
 import pytest
 
-from focuscrawl.frontier.contract import HORIZON, UNTRIED, Outcome, Release, Robots, State
-from support.frontiers import PAGE, names
+from focuscrawl.core.frontier import HORIZON, UNTRIED, Outcome, Release, Robots, Snooze, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
+from support.frontiers import PAGE, RedisHarness, names
 
-SET_ASIDE = Release(0, 6, HORIZON + 100, "refused")
+SET_ASIDE = Release(0, 6, HORIZON + 100, Reason(Code.TEXT, "refused"))
 
 
 def learnt(**facts):
@@ -22,9 +24,25 @@ def test_a_host_has_one_clock_which_starts_when_the_download_ends(rig, other):
     assert rig.lease() == []
     rig.frontier.release(lease, Release(2))
     rig.advance(1.5)
-    assert rig.outlook().wakes_in == pytest.approx(0.5)
+    assert rig.stats().wakes_in == pytest.approx(0.5)
     rig.advance(0.5)
     assert names(rig.lease()) == [other]
+
+
+def test_a_snooze_moves_an_origins_time_either_way_but_not_its_hosts(rig):
+    rig.limit(robots=True)
+    rig.add("a/1", "a/2")
+    rig.finish(rig.one(), learnt())
+    rig.frontier.snooze([Snooze("http://a", 20, SET_ASIDE.problem)])
+    assert rig.stats().wakes_in == pytest.approx(20)
+    rig.frontier.snooze([Snooze("http://a")])
+    lease = rig.lease(1)[0]
+    rig.frontier.release(lease, Release(5, 0))
+    rig.frontier.complete(lease, PAGE)
+    rig.frontier.snooze([Snooze("http://a", rereads=True)])
+    assert rig.stats().wakes_in == pytest.approx(5)
+    rig.advance(5)
+    assert rig.one().is_robots
 
 
 def test_a_sleeping_host_holds_up_no_other(rig):
@@ -44,7 +62,7 @@ def test_a_lease_that_was_never_released_still_costs_a_gap(rig, crash):
         rig.reopen()
     else:
         rig.frontier.complete(lease, PAGE)
-    assert rig.outlook().wakes_in == pytest.approx(2)
+    assert rig.stats().wakes_in == pytest.approx(2)
 
 
 def test_per_host_counts_downloads_not_pages_being_read(rig):
@@ -53,7 +71,7 @@ def test_per_host_counts_downloads_not_pages_being_read(rig):
     first, _ = rig.lease()
     rig.frontier.release(first, Release(0))
     assert names(rig.lease()) == ["a/3"]
-    assert rig.frontier.held() == 3
+    assert rig.frontier.stats().leased == 3
 
 
 def test_downloads_overlap_one_gap_after_each_is_sent(rig):
@@ -86,17 +104,18 @@ def test_an_origin_is_set_aside_by_itself_until_the_next_run(rig):
     rig.frontier.complete(lease, UNTRIED)
     rig.add("https://a/2")
     assert rig.drain() == ["https://a/2"]
-    assert (rig.outlook().finished, rig.outlook().queued) == (True, 1)
-    rig.reopen(crashed=False)
-    assert rig.one().failures == 0
+    assert (rig.stats().finished, rig.stats().queued) == (True, 1)
+    if not isinstance(rig, RedisHarness):  # its next run is a rebuild; see test_mirror.py
+        rig.reopen(crashed=False)
+        assert rig.one().failures == 0
 
 
 def test_an_origin_that_was_set_aside_comes_back_in_time(rig):
     rig.add("a/1", "a/2")
     rig.frontier.release(rig.one(), SET_ASIDE)
-    assert rig.outlook().wakes_in is None
+    assert rig.stats().wakes_in is None
     rig.advance(100)
-    assert rig.outlook().wakes_in == pytest.approx(HORIZON)
+    assert rig.stats().wakes_in == pytest.approx(HORIZON)
     rig.advance(HORIZON)
     assert rig.one().failures == 6
 
@@ -113,9 +132,9 @@ def test_a_good_answer_brings_back_an_origin_that_was_set_aside(rig):
 
 def test_the_wait_that_a_host_asked_for_outlasts_a_restart(rig):
     rig.add("a/1", "a/2")
-    rig.frontier.release(rig.one(), Release(120, 1, 1, "HTTP 429"))
+    rig.frontier.release(rig.one(), Release(120, 1, 1, Reason(Code.HTTP, 429)))
     rig.reopen()
-    assert rig.outlook().wakes_in == pytest.approx(120)
+    assert rig.stats().wakes_in == pytest.approx(120)
 
 
 def test_robots_comes_first_and_once_for_each_origin(rig):
@@ -167,7 +186,7 @@ def test_crawl_delay_lengthens_the_gap_of_the_whole_host(rig, crawl_delay, gap):
     rig.add("a/1")
     rig.finish(rig.one(), learnt(crawl_delay=crawl_delay))
     rig.add("https://a/1", priority=2)
-    assert rig.outlook().wakes_in == pytest.approx(gap)
+    assert rig.stats().wakes_in == pytest.approx(gap)
     rig.advance(gap)
     assert rig.one().gap == gap
 

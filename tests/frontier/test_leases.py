@@ -2,7 +2,7 @@
 
 import pytest
 
-from focuscrawl.frontier.contract import (
+from focuscrawl.core.frontier import (
     ALONE_AFTER,
     GIVE_UP_AFTER,
     HORIZON,
@@ -12,9 +12,21 @@ from focuscrawl.frontier.contract import (
     Release,
     State,
 )
-from support.frontiers import PAGE, names, url
+from support.frontiers import PAGE, RedisHarness, names, url
 
 WITH_LINK = Outcome(State.DONE, links=(Candidate(url("z/link"), 1),), is_page=True)
+
+
+def test_a_lease_names_the_page_that_led_to_it_past_redirects_and_restarts(rig):
+    rig.add("a/list")
+    rig.frontier.add([Candidate(url("c/picture"), 0)], referrer=url("a/old"))
+    seed = rig.lease(1)[0]
+    rig.finish(seed, Outcome(State.DONE, links=(Candidate(url("a/get"), 1),)))
+    rig.reopen()
+    link = rig.lease(1)[0]
+    rig.finish(link, Outcome(State.DONE, links=(Candidate(url("b/file"), 1, redirects=1),)))
+    referrers = [lease.referrer for lease in (seed, link, *rig.lease())]
+    assert referrers == [None, url("a/list"), url("a/list"), url("a/old")]
 
 
 def test_the_page_budget_is_met_exactly_over_several_runs(rig):
@@ -27,7 +39,7 @@ def test_the_page_budget_is_met_exactly_over_several_runs(rig):
     rig.finish(rig.one())
     rig.reopen()
     assert len(rig.drain()) == 1
-    assert rig.outlook().pages == 3
+    assert rig.stats().pages == 3
     rig.limit(max_pages=5)
     assert len(rig.drain()) == 2
 
@@ -50,7 +62,7 @@ def test_a_second_complete_does_nothing(rig):
     lease = rig.one()
     assert rig.frontier.complete(lease, PAGE)
     assert not rig.frontier.complete(lease, WITH_LINK)
-    assert (rig.outlook().pages, rig.outlook().finished) == (1, True)
+    assert (rig.stats().pages, rig.stats().finished) == (1, True)
 
 
 def test_a_lease_that_was_taken_back_is_fenced_off(rig):
@@ -67,14 +79,14 @@ def test_a_lease_that_was_taken_back_is_fenced_off(rig):
 
 
 def test_a_crawl_is_not_finished_while_a_lease_may_bring_links(rig):
-    assert rig.outlook().finished
+    assert rig.stats().finished
     rig.add("a/1")
-    assert not rig.frontier.outlook().finished
+    assert not rig.frontier.stats().finished
     lease = rig.one()
-    assert (rig.outlook().queued, rig.outlook().finished) == (0, False)
+    assert (rig.stats().queued, rig.stats().finished) == (0, False)
     rig.finish(lease, WITH_LINK)
     assert rig.drain() == ["z/link"]
-    assert rig.outlook().finished
+    assert rig.stats().finished
 
 
 def test_a_page_that_kills_its_worker_ends_and_its_neighbours_do_not(rig):
@@ -90,7 +102,7 @@ def test_a_page_that_kills_its_worker_ends_and_its_neighbours_do_not(rig):
     assert batches[:ALONE_AFTER] == [["a/", "b/", "killer/"]] * ALONE_AFTER
     assert sorted(batches[ALONE_AFTER + 1 : -1]) == [["a/"], ["b/"]]
     assert sum("killer/" in batch for batch in batches) == GIVE_UP_AFTER
-    assert rig.outlook().finished
+    assert rig.stats().finished
 
 
 def lose(rig, times, crashed=True):
@@ -128,7 +140,7 @@ def test_a_clean_stop_counts_no_loss(rig):
 def test_a_retry_comes_when_due_and_counts_its_attempts(rig):
     rig.add("a/%7e")
     rig.finish(rig.one(), Outcome(State.WAITING, due_in=5))
-    assert (rig.outlook().wakes_in, rig.outlook().finished) == (5, False)
+    assert (rig.stats().wakes_in, rig.stats().finished) == (5, False)
     rig.advance(5)
     rig.finish(rig.one(), UNTRIED)
     rig.finish(rig.one(), Outcome(State.WAITING, spelling=url("a/~")))
@@ -139,9 +151,10 @@ def test_a_retry_comes_when_due_and_counts_its_attempts(rig):
 def test_a_retry_beyond_the_horizon_is_left_to_the_next_run(rig):
     rig.add("a/")
     rig.finish(rig.one(), Outcome(State.WAITING, due_in=HORIZON + 1))
-    assert rig.outlook().finished
-    rig.reopen(crashed=False)
-    assert rig.one().attempts == 1
+    assert rig.stats().finished
+    if not isinstance(rig, RedisHarness):  # its next run is a rebuild; see test_mirror.py
+        rig.reopen(crashed=False)
+        assert rig.one().attempts == 1
 
 
 def test_a_lane_stops_at_its_own_budget_and_lets_the_crawl_finish(rig):
@@ -153,9 +166,9 @@ def test_a_lane_stops_at_its_own_budget_and_lets_the_crawl_finish(rig):
     rig.finish(rig.one())
     rig.add("e/1", "e/2", "e/3", lane="y")
     assert rig.drain() == ["e/1", "e/2", "e/3"]
-    assert (rig.outlook().finished, rig.outlook().lanes) == (True, {"x": 2, "y": 3})
+    assert (rig.stats().finished, rig.stats().lanes) == (True, {"x": 2, "y": 3})
     rig.limit(lane_pages={"x": 3})
-    assert not rig.frontier.outlook().finished
+    assert not rig.frontier.stats().finished
     assert len(rig.drain()) == 1
 
 
@@ -169,7 +182,7 @@ def test_a_finished_url_can_be_reopened_in_a_new_place(rig, state):
     lease = rig.one()
     assert (lease.priority, lease.lane, lease.attempts) == (0.25, "again", 0)
     rig.finish(lease)
-    assert rig.outlook().pages == 1
+    assert rig.stats().pages == 1
 
 
 def test_reopening_leaves_other_urls_alone(rig):

@@ -5,16 +5,27 @@ from dataclasses import replace
 
 import pytest
 
-from focuscrawl.cluster.mirror import Mirror
+from focuscrawl.config.crawl import CrawlConfig
 from focuscrawl.config.options import Options
+from focuscrawl.core.frontier import (
+    UNTRIED,
+    Candidate,
+    Lease,
+    Outcome,
+    Release,
+    Robots,
+    Snooze,
+    State,
+)
+from focuscrawl.core.lanes import RECRAWL
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
+from focuscrawl.core.topic import Topic
+from focuscrawl.core.urls.canonical import origin_of, url_key
 from focuscrawl.frontier.bloom import FinishedUrls
-from focuscrawl.frontier.contract import Candidate, Lease, Outcome, Release, Robots, State
 from focuscrawl.frontier.redis.keys import list_crawls
 from focuscrawl.frontier.redis.messages import CrawlGoneError, RunState
-from focuscrawl.ledger.plan import Plan
-from focuscrawl.links.lanes import RECRAWL
-from focuscrawl.pages.urls import origin_of, url_key
-from focuscrawl.topics.model import Topic
+from focuscrawl.node.cluster.forwarding import ForwardingFrontier
 from support.frontiers import PAGE, RedisHarness, SqliteHarness, names, url
 
 MOVED = Outcome(State.DONE)
@@ -39,10 +50,10 @@ def test_a_page_that_is_delivered_twice_is_recorded_once(folder):
     lease = leased("a/1", lane="x")
     assert [folder.frontier.record(lease, outcome) for _ in range(2)] == [True, False]
     assert states(folder) == {url("a/1"): State.DONE, url("a/2"): State.QUEUED}
-    assert folder.frontier.outlook().lanes == {"x": 1}
+    assert folder.frontier.stats().lanes == {"x": 1}
     folder.frontier.reopen([Candidate(url("a/1"), 1)])
     assert folder.frontier.record(lease, outcome)
-    assert folder.frontier.outlook().pages == 1
+    assert folder.frontier.stats().pages == 1
 
 
 def test_an_error_that_is_delivered_twice_is_one_attempt(folder):
@@ -80,7 +91,7 @@ def test_a_rebuild_brings_each_url_back_as_it_was(cluster):
     cluster.rebuild()
     cluster.add("done/", "refused/", "failed/")
     assert cluster.drain() == ["crashed/", "a/z", "a/b"]
-    assert cluster.outlook().wakes_in == 10
+    assert cluster.stats().wakes_in == 10
     cluster.advance(10)
     assert cluster.one().attempts == 2
     cluster.control.revise([Candidate(url("out/"), 2), Candidate(url("refused/"), 1)])
@@ -88,14 +99,14 @@ def test_a_rebuild_brings_each_url_back_as_it_was(cluster):
     cluster.control.reopen([Candidate(url("done/"), 1, lane="y")])
     lease = cluster.one()
     cluster.finish(lease)
-    assert (lease.memo, cluster.outlook().lanes) == (None, {"": 3, "x": 2, "y": 1})
+    assert (lease.memo, cluster.stats().lanes) == (None, {"": 3, "x": 2, "y": 1})
 
 
 @pytest.mark.parametrize("dedup", ["exact", "bloom"])
 def test_a_memo_is_in_redis_only_while_its_url_is_queued_again(client, tmp_path, dedup):
     bloom = FinishedUrls(tmp_path / "bloom", 100, 1e-6) if dedup == "bloom" else None
     with closing(RedisHarness(client, bloom=bloom)) as rig:
-        mirror = Mirror(rig.folder.db, rig.folder.frontier.limits)
+        mirror = ForwardingFrontier(rig.folder.db, rig.folder.frontier.limits)
         mirror.start_forwarding()
         for name, outcome in {"a/page": replace(PAGE, memo="tag"), "b/moved": MOVED}.items():
             rig.add(name)
@@ -114,19 +125,42 @@ def test_a_memo_is_in_redis_only_while_its_url_is_queued_again(client, tmp_path,
             )
         for lease in again:
             rig.finish(lease)
-        assert (rig.outlook().pages, client.keys("*:memos")) == (2, [])
+        assert (rig.stats().pages, client.keys("*:memos")) == (2, [])
+
+
+def test_a_url_that_goes_back_is_not_leased_under_rules_that_are_to_be_read_again(
+    client, monkeypatch
+):
+    with closing(RedisHarness(client)) as rig:
+        mirror = ForwardingFrontier(rig.folder.db, rig.folder.frontier.limits)
+        mirror.start_forwarding()
+        rig.limit(robots=True)
+        rig.add("a/shut")
+        rig.finish(rig.one(), Outcome(State.DONE, robots=Robots("old rules")))
+        rig.finish(rig.one(), Outcome(State.REFUSED))
+        mirror.reopen([Candidate(url("a/shut"), 1)])
+        mirror.snooze([Snooze(origin_of(url("a/shut")), rereads=True)])
+        reopen, taken = rig.control.reopen, []
+
+        def beside_a_quick_worker(*arguments):
+            reopen(*arguments)
+            taken.extend(rig.lease())
+
+        monkeypatch.setattr(rig.control, "reopen", beside_a_quick_worker)
+        mirror.forward(rig.control)
+        assert names(taken) == ["a/robots.txt"]
 
 
 @pytest.mark.parametrize(
     ("most", "open_lanes"), [(None, ["y", RECRAWL]), (3, ["y", RECRAWL]), (2, [RECRAWL])]
 )
 def test_the_folder_has_no_room_for_a_page_beyond_a_budget(folder, most, open_lanes):
-    mirror, lanes = Mirror(folder.db, folder.frontier.limits), ("x", "y", RECRAWL)
+    mirror, lanes = ForwardingFrontier(folder.db, folder.frontier.limits), ("x", "y", RECRAWL)
     for number, lane in enumerate(lanes):
         mirror.record(leased(f"a/{number}", lane=lane), PAGE)
     topics = (Topic("x", ("pear",), max_pages=1), Topic("y", ("train",), max_pages=2))
-    plan = Plan(Options(max_pages=most), topics, frozenset())
-    assert [lane for lane in lanes if mirror.has_room(lane, plan)] == open_lanes
+    config = CrawlConfig(Options(max_pages=most), topics, frozenset())
+    assert [lane for lane in lanes if mirror.has_room(lane, config)] == open_lanes
 
 
 def test_a_download_overrules_a_refusal_that_came_too_late(folder):
@@ -143,7 +177,10 @@ def test_a_rebuild_keeps_rules_and_clocks_and_rests_each_host_first(cluster):
     answer = Outcome(State.DONE, robots=Robots("rules", crawl_delay=5))
     folder.frontier.record(leased("slow/robots.txt", is_robots=True), answer)
     cluster.advance(100)
-    for name, release in {"busy": Release(20), "down": Release(0, 6, 900, "refused")}.items():
+    for name, release in {
+        "busy": Release(20),
+        "down": Release(0, 6, 900, Reason(Code.TEXT, "refused")),
+    }.items():
         robots = leased(f"{name}/robots.txt", is_robots=True)
         folder.frontier.record(robots, Outcome(State.QUEUED), release)
     cluster.rebuild()
@@ -155,8 +192,18 @@ def test_a_rebuild_keeps_rules_and_clocks_and_rests_each_host_first(cluster):
     assert (lease.url, lease.rules, lease.gap) == (url("slow/1"), "rules", 5)
     cluster.advance(15)
     assert names(cluster.lease()) == ["busy/robots.txt"]
-    cluster.control.recover(crashed=False)
-    assert names(cluster.lease()) == ["down/robots.txt"]
+
+
+def test_the_next_run_of_a_cluster_tries_again_what_was_set_aside(cluster):
+    folder = cluster.folder
+    folder.frontier.record(leased("later/"), Outcome(State.WAITING, due_in=900))
+    folder.frontier.record(leased("down/"), UNTRIED, Release(0, 6, 900, Reason(Code.TEXT, "down")))
+    cluster.rebuild()
+    assert cluster.stats().finished
+    folder.reopen(crashed=False)
+    cluster.rebuild()
+    found = {lease.url: (lease.attempts, lease.failures) for lease in cluster.lease()}
+    assert found == {url("later/"): (1, 0), url("down/"): (0, 0)}
 
 
 def test_workers_see_nothing_of_a_rebuild_until_it_is_complete(cluster, client):
@@ -166,13 +213,13 @@ def test_workers_see_nothing_of_a_rebuild_until_it_is_complete(cluster, client):
     def evalsha(*arguments):
         with pytest.raises(CrawlGoneError):
             cluster.holder("early").join()
-        seen.update(crawl.state for crawl in list_crawls(client))
+        seen.update(list_crawls(client).values())
         return type(client).evalsha(client, *arguments)
 
     client.evalsha = evalsha
     cluster.rebuild()
     del client.evalsha
-    assert (seen, cluster.frontier.outlook().queued) == ({RunState.BUILDING}, 2500)
+    assert (seen, cluster.frontier.stats().queued) == ({RunState.BUILDING}, 2500)
 
 
 def test_a_rebuild_that_is_flushed_does_not_open(cluster, client):
@@ -184,7 +231,7 @@ def test_a_rebuild_that_is_flushed_does_not_open(cluster, client):
     client.evalsha = evalsha
     with pytest.raises(CrawlGoneError):
         cluster.rebuild()
-    assert list_crawls(client) == []
+    assert list_crawls(client) == {}
 
 
 def records(client):
@@ -199,9 +246,9 @@ def test_redis_takes_over_the_folders_filter_bit_for_bit(client, tmp_path):
         rig.add(*(f"old/{number}" for number in range(300)), "new/1")
         assert rig.drain() == ["new/1"]
         rig.add("new/1")
-        assert (rig.outlook().queued, records(client)) == (0, 0)
+        assert (rig.stats().queued, records(client)) == (0, 0)
         rig.control.reopen(Candidate(url(name), 1) for name in ("old/7", "unknown/"))
-        assert (rig.drain(), rig.outlook().pages) == (["old/7"], 1)
+        assert (rig.drain(), rig.stats().pages) == (["old/7"], 1)
     bloom.filter.add(url_key(url("new/1")).hex())
     parts = [client.get(f"focuscrawl:{{crawl}}:bloom:{number}") for number in range(3)]
     assert b"".join(parts) == bloom.filter.bitarray.tobytes()

@@ -2,7 +2,9 @@
 
 import pytest
 
-from focuscrawl.frontier.contract import UNTRIED, Candidate, Outcome, Release, Score, State
+from focuscrawl.core.frontier import UNTRIED, Candidate, Outcome, Release, Score, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import Reason
 from support.frontiers import PAGE, names, url
 
 
@@ -18,24 +20,28 @@ def test_a_finished_url_is_not_queued_again(rig, state):
     rig.add("a/1", priority=5)
     rig.reopen()
     rig.add("a/1", priority=9)
-    assert rig.outlook().finished
+    assert rig.stats().finished
 
 
-def test_a_sighting_only_raises_priority_and_lowers_depth(rig):
+def test_an_inlink_only_raises_priority_and_lowers_depth(rig):
     for priority, depth in [(2, 5), (3, 7), (1, 4), (2, 6)]:
-        rig.add("a/1", priority=priority, depth=depth, reason=f"worth {priority}")
+        rig.add(
+            "a/1", priority=priority, depth=depth, reason=Reason(Code.TEXT, f"worth {priority}")
+        )
     lease = rig.one()
     assert (lease.priority, lease.depth) == (3, 4)
 
 
-def test_the_reason_is_that_of_the_best_sighting(local_rig):
+def test_the_reason_is_that_of_the_best_inlink(local_rig):
     for priority in (2, 3, 1):
-        local_rig.add("a/1", priority=priority, reason=f"worth {priority}")
-    assert list(local_rig.frontier.unfinished()) == [Candidate(url("a/1"), 3, 0, "worth 3")]
+        local_rig.add("a/1", priority=priority, reason=Reason(Code.TEXT, f"worth {priority}"))
+    assert list(local_rig.frontier.unfinished()) == [
+        Candidate(url("a/1"), 3, 0, Reason(Code.TEXT, "worth 3"))
+    ]
 
 
 @pytest.mark.parametrize("outcome", [UNTRIED, Outcome(State.WAITING, due_in=0)])
-def test_a_sighting_counts_while_its_url_is_out(rig, outcome):
+def test_an_inlink_counts_while_its_url_is_out(rig, outcome):
     rig.add("a/1", depth=5)
     lease = rig.one()
     rig.add("a/1", priority=7, depth=5)
@@ -45,9 +51,9 @@ def test_a_sighting_counts_while_its_url_is_out(rig, outcome):
     assert (lease.priority, lease.depth) == (7, 2)
 
 
-def test_a_url_out_of_scope_is_queued_by_a_sighting_in_scope(rig):
+def test_a_url_out_of_scope_is_queued_by_an_inlink_in_scope(rig):
     rig.add("a/1", priority=9, state=State.OUT_OF_SCOPE)
-    assert rig.outlook().finished
+    assert rig.stats().finished
     rig.add("a/1")
     rig.add("a/1", state=State.OUT_OF_SCOPE)
     assert rig.one().priority == 1
@@ -82,7 +88,7 @@ def good_lease(rig):
 
 def test_a_poor_host_is_passed_over_for_a_good_one_about_to_wake(rig, good_lease):
     rig.finish(good_lease)
-    assert not rig.outlook().finished
+    assert not rig.stats().finished
     rig.add("fair/1", priority=0.5)
     assert names(rig.lease()) == ["fair/1"]
     rig.advance(1)
@@ -90,9 +96,10 @@ def test_a_poor_host_is_passed_over_for_a_good_one_about_to_wake(rig, good_lease
 
 
 @pytest.mark.parametrize(
-    "release", [Release(10), Release(1, 0, strained=True), Release(1, 1, problem="HTTP 500")]
+    "release",
+    [Release(10), Release(1, 0, strained=True), Release(1, 1, problem=Reason(Code.HTTP, 500))],
 )
-def test_a_slow_or_troubled_host_is_not_waited_for(rig, good_lease, release):
+def test_a_slow_or_failing_host_is_not_waited_for(rig, good_lease, release):
     rig.frontier.release(good_lease, release)
     assert names(rig.lease()) == ["poor/1"]
 
@@ -105,7 +112,7 @@ def test_a_hanging_download_is_not_waited_for(rig, good_lease):
 def test_dead_hosts_with_good_urls_do_not_switch_the_floor_off(rig, good_lease):
     rig.add(*(f"dead{number}/" for number in range(30)))
     for lease in rig.lease():
-        rig.frontier.release(lease, Release(0, 1, 3600, "no such host"))
+        rig.frontier.release(lease, Release(0, 1, 3600, Reason(Code.NO_SUCH_HOST)))
         rig.frontier.complete(lease, UNTRIED)
     assert rig.lease() == []
 
@@ -146,7 +153,7 @@ def test_only_queued_urls_are_rescored(rig):
     rig.add("d/out", state=State.OUT_OF_SCOPE)
     rig.add("e/queued", priority=5)
     every = [*leases, "d/out", "e/queued", "z/unknown"]
-    rig.frontier.rescore(Score(url(name), 0.5, "x", "learnt") for name in every)
+    rig.frontier.rescore(Score(url(name), 0.5, "x", Reason(Code.LEARNED)) for name in every)
     rig.finish(leases["c/leased"], UNTRIED)
     found = [(it.url, it.priority, it.lane) for it in rig.lease()]
     assert found == [(url("c/leased"), 1, ""), (url("e/queued"), 0.5, "x")]
@@ -160,4 +167,4 @@ def test_a_reopened_url_is_fetched_again_and_counts_once(rig):
     lease = rig.one()
     assert (lease.url, lease.priority, lease.lane) == (url("a/done"), 7, "x")
     rig.finish(lease)
-    assert (rig.outlook().pages, rig.outlook().lanes) == (1, {"": 1})
+    assert (rig.stats().pages, rig.stats().lanes) == (1, {"": 1})

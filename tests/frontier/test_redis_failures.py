@@ -5,11 +5,16 @@ from contextlib import closing, contextmanager
 import pytest
 import redis
 
-from focuscrawl.frontier.contract import GIVE_UP_AFTER, Candidate, Outcome, State
+from focuscrawl.core.frontier import GIVE_UP_AFTER, Candidate, Outcome, State
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.frontier import RedisFrontier
-from focuscrawl.frontier.redis.keys import Crawl, drop_queue, list_crawls
-from focuscrawl.frontier.redis.messages import Completed, CrawlGoneError, Orders, RunState
+from focuscrawl.frontier.redis.keys import drop_queue, list_crawls
+from focuscrawl.frontier.redis.messages import (
+    ClusterConfig,
+    CompletedStep,
+    CrawlGoneError,
+    RunState,
+)
 from support.frontiers import PAGE, RedisHarness, names, url
 from support.redis import AOF, RedisServer
 
@@ -46,19 +51,19 @@ def test_leases_in_a_lost_reply_come_back_with_no_loss(cluster, client):
         with reply_lost(client):
             cluster.lease()
     assert sorted(names(cluster.lease())) == ["a/", "b/"]
-    assert cluster.frontier.held() == 2
+    assert cluster.frontier.stats().held == 2
 
 
 def test_a_batch_can_be_sent_again_and_gets_the_answer_that_was_lost(cluster, client):
     cluster.add("a/1", "a/2")
     lease = cluster.one()
-    steps = [Completed(lease, PAGE, b"page")]
+    steps = [CompletedStep(lease, PAGE, b"page")]
     for _ in range(2):
         with reply_lost(client):
             cluster.frontier.exchange(steps, 9)
     answer = cluster.frontier.exchange(steps, 9)
     assert (answer.accepted, names(answer.leases)) == ({lease.token: True}, ["a/2"])
-    assert (answer.outlook.pages, answer.outlook.backlog, answer.outlook.leased) == (1, 1, 1)
+    assert (answer.stats.pages, answer.stats.backlog, answer.stats.leased) == (1, 1, 1)
 
 
 def test_a_lease_that_redis_forgot_is_not_taken_for_a_new_one(cluster, client):
@@ -69,7 +74,7 @@ def test_a_lease_that_redis_forgot_is_not_taken_for_a_new_one(cluster, client):
     answer = cluster.frontier.exchange(count=1)
     assert (names(answer.leases), answer.gone) == (["b/better"], [old.token])
     assert not cluster.frontier.complete(old, PAGE)
-    assert cluster.frontier.held() == 1
+    assert cluster.frontier.stats().held == 1
 
 
 def test_a_url_whose_completion_was_forgotten_is_leased_again(cluster, client):
@@ -101,12 +106,12 @@ def test_entries_are_read_until_they_are_acknowledged(cluster):
     control = cluster.control
     first, second = control.read(wait=5)
     assert (first.payload, second.payload) == (b"\xff one", b"")
-    assert (control.outlook().backlog_bytes, control.outlook().finished) == (5, False)
+    assert (control.stats().backlog_bytes, control.stats().finished) == (5, False)
     for _ in range(2):
         control.acknowledge([first])
-    assert (control.read(), control.outlook().backlog_bytes) == ([second], 0)
+    assert (control.read(), control.stats().backlog_bytes) == ([second], 0)
     control.acknowledge([second])
-    assert (control.read(wait=0.001), control.outlook().finished) == ([], True)
+    assert (control.read(wait=0.001), control.stats().finished) == ([], True)
 
 
 @pytest.mark.parametrize("rebuilt", [False, True])
@@ -115,16 +120,16 @@ def test_after_a_flush_or_a_rebuild_every_call_fails_and_changes_nothing(cluster
     lease, frontier, control = cluster.one(), cluster.frontier, cluster.control
     client.flushall()
     if rebuilt:
-        RedisControl(client, "crawl").rebuild(cluster.folder.db, Orders())
+        RedisControl(client, "crawl").rebuild(cluster.folder.db, ClusterConfig())
     before = writes(client)
     for call in (
         lambda: frontier.complete(lease, PAGE, b"page"),
         lambda: frontier.lease(1),
         lambda: cluster.add("b/"),
-        frontier.heartbeat,
+        frontier.stats,
         frontier.config,
         control.read,
-        lambda: control.publish(Orders()),
+        lambda: control.publish(ClusterConfig()),
     ):
         with pytest.raises(CrawlGoneError, match="'crawl'"):
             call()
@@ -185,14 +190,15 @@ def test_crawls_stay_apart_whatever_their_names(cluster, client):
     others = ["*", "crawl}:queue", "线程"]
     for name in others:
         control = RedisControl(client, name)
-        control.rebuild(cluster.folder.db, Orders(), state=RunState.PAUSED)
+        control.rebuild(cluster.folder.db, ClusterConfig(), state=RunState.PAUSED)
         control.add([Candidate(url("theirs/"), 1)])
     cluster.add("ours/")
     cluster.control.set_state(RunState.RUNNING, "why not")
-    assert [crawl.name for crawl in list_crawls(client)] == sorted(["crawl", *others])
+    assert list(list_crawls(client)) == sorted(["crawl", *others])
     for name in others:
         drop_queue(client, name)
-    assert Crawl("crawl", RunState.RUNNING, "why not") in list_crawls(client)
+    assert list_crawls(client)["crawl"] is RunState.RUNNING
+    assert cluster.control.stats().reason == "why not"
     assert cluster.drain() == ["ours/"]
     drop_queue(client, "crawl")
     assert {key.rpartition(b":")[2] for key in client.keys("*")} == {b"crawls", b"meta", b"config"}
@@ -208,5 +214,7 @@ def test_a_worker_survives_a_queue_that_is_half_dropped(cluster, client, monkeyp
 
     monkeypatch.setattr("focuscrawl.frontier.redis.keys.drop_data", first_batch)
     drop_queue(client, "crawl")
-    assert cluster.frontier.exchange([Completed(first, PAGE)], 1).accepted == {first.token: False}
+    assert cluster.frontier.exchange([CompletedStep(first, PAGE)], 1).accepted == {
+        first.token: False
+    }
     cluster.frontier.leave()

@@ -1,23 +1,34 @@
 """Several holders on one Redis: who gets work, and what becomes of a silent holder's."""
 
+import json
+import threading
 from collections import Counter
 
 import pytest
 
-from focuscrawl.frontier.contract import (
+from focuscrawl.core.frontier import (
     ALONE_AFTER,
     GIVE_UP_AFTER,
     Candidate,
     Limits,
     Outcome,
     Release,
+    Released,
     Robots,
     Score,
+    Sent,
     State,
 )
+from focuscrawl.core.reasons import NO_REASON
 from focuscrawl.frontier.redis.frontier import RedisFrontier
-from focuscrawl.frontier.redis.messages import Completed, Node, Orders, Released, RunState, Sent
+from focuscrawl.frontier.redis.messages import (
+    ClusterConfig,
+    CompletedStep,
+    RunState,
+)
+from focuscrawl.frontier.redis.wire import version_of
 from support.frontiers import PAGE, names, url
+from support.product import wait_until
 
 
 def hosts(count):
@@ -52,15 +63,15 @@ def test_a_silent_holder_loses_its_leases_and_is_fenced(cluster):
     lease, other = cluster.one(), cluster.holder("other")
     for _ in range(3):
         cluster.advance(59)
-        assert cluster.frontier.heartbeat().held == 1
+        assert cluster.frontier.stats().held == 1
     cluster.advance(60)
     answer = other.exchange(count=9)
-    assert (answer.leases, answer.outlook.leased, answer.outlook.wakes_in) == ([], 0, 2)
+    assert (answer.leases, answer.stats.leased, answer.stats.wakes_in) == ([], 0, 2)
     cluster.advance(2)
     assert names(other.lease(9)) == ["a/1"]
-    late = cluster.frontier.exchange([Completed(lease, PAGE, b"late")])
+    late = cluster.frontier.exchange([CompletedStep(lease, PAGE, b"late")])
     assert (late.accepted, late.gone) == ({lease.token: False}, [lease.token])
-    assert (late.outlook.pages, late.outlook.backlog, late.outlook.leased) == (0, 0, 1)
+    assert (late.stats.pages, late.stats.backlog, late.stats.leased) == (0, 0, 1)
 
 
 def test_a_late_holder_is_fenced_even_if_nobody_called_meanwhile(cluster):
@@ -78,7 +89,7 @@ def test_an_outage_of_redis_costs_nobody_a_lease(cluster):
     (lease,), _ = back.lease(1), dead.lease(1)
     cluster.advance(600)
     cluster.control.was_cut_off = True
-    assert cluster.control.outlook().leased == 2
+    assert cluster.control.stats().leased == 2
     cluster.advance(59)
     assert back.complete(lease, PAGE)
     assert cluster.lease() == []
@@ -91,9 +102,9 @@ def test_a_url_that_is_given_up_goes_into_the_stream(cluster):
     for _ in range(GIVE_UP_AFTER):
         assert names(cluster.holder("same name").lease(9)) == ["killer/"]
         cluster.advance(60)
-    assert not cluster.control.outlook().finished
+    assert not cluster.control.stats().finished
     assert [entry.given_up for entry in cluster.control.read()] == [url("killer/")]
-    assert cluster.outlook().finished
+    assert cluster.stats().finished
 
 
 def test_a_holder_that_leaves_counts_no_loss(cluster):
@@ -166,6 +177,54 @@ def test_an_idle_holder_that_stops_asking_holds_nobody_up(cluster):
     assert names(cluster.lease()) == ["b/"]
 
 
+def listening(frontier):
+    """Ask for a lease in vain, and return an event that the bell sets."""
+    subscribed, rung = threading.Event(), threading.Event()
+    frontier.bell.on_ring(subscribed.set)
+    wait_until(lambda: subscribed.is_set() and frontier.bell.is_heard)
+    assert frontier.lease(1) == []
+    frontier.bell.on_ring(rung.set)
+    return rung
+
+
+def test_a_holder_that_sleeps_is_woken_by_new_work_and_left_its_share(cluster):
+    sleeper, busy = cluster.holder("sleeper"), cluster.holder("busy")
+    rung = listening(sleeper)
+    busy.stats()
+    assert not rung.wait(0.1)
+    cluster.advance(0.9)
+    cluster.add(*hosts(2))
+    assert rung.wait(30)
+    assert (len(busy.lease(2)), len(sleeper.lease(1))) == (1, 1)
+    sleeper.leave()
+
+
+def test_room_in_the_backlog_wakes_a_holder(cluster):
+    cluster.publish(backlog=0)
+    cluster.add(*hosts(2))
+    cluster.frontier.complete(*cluster.frontier.lease(1), PAGE, b"report")
+    sleeper = cluster.holder("sleeper")
+    rung = listening(sleeper)
+    cluster.control.acknowledge([])
+    assert not rung.wait(0.1)
+    cluster.control.acknowledge(cluster.control.read())
+    assert rung.wait(30) and sleeper.lease(1)
+    sleeper.leave()
+
+
+def test_a_user_who_may_use_no_channel_still_shares_the_crawl(cluster, client):
+    sleeper, other = cluster.holder("sleeper"), cluster.holder("other")
+    listening(sleeper)
+    client.execute_command("ACL", "SETUSER", "default", "resetchannels")
+    try:
+        wait_until(lambda: not sleeper.bell.is_heard)
+        cluster.add(*hosts(2))
+        assert (len(sleeper.lease(1)), len(other.lease(1))) == (1, 1)
+    finally:
+        client.execute_command("ACL", "SETUSER", "default", "allchannels")
+        sleeper.leave()
+
+
 def test_the_page_budget_holds_for_all_holders_together(cluster):
     cluster.limit(max_pages=3)
     cluster.add(*hosts(9))
@@ -201,30 +260,31 @@ def test_only_a_running_crawl_gives_leases(cluster, state):
     cluster.add("a/", "b/")
     (lease,) = cluster.lease(1)
     cluster.control.set_state(state, "asked to")
-    answer = cluster.frontier.exchange([Completed(lease, PAGE)], 9)
+    answer = cluster.frontier.exchange([CompletedStep(lease, PAGE)], 9)
     assert (answer.accepted, answer.leases) == ({lease.token: True}, [])
-    assert (answer.outlook.state, answer.outlook.reason) == (state, "asked to")
+    assert (answer.stats.state, answer.stats.reason) == (state, "asked to")
     cluster.control.set_state(RunState.RUNNING)
     assert len(cluster.lease()) == 1
 
 
 def test_holders_see_what_the_control_node_publishes(cluster):
-    before = cluster.frontier.outlook().version
+    before = cluster.frontier.stats().version
     limits = Limits(0.1, 3, 2**40, lane_pages={"线程": 5})
-    cluster.control.publish(Orders(limits, b"\xff\x00"))
-    version = cluster.frontier.outlook().version
+    cluster.control.publish(ClusterConfig(limits, b"\xff\x00"))
+    version = cluster.frontier.stats().version
     assert version != before
-    assert (cluster.frontier.config(), cluster.frontier.limits) == ((version, b"\xff\x00"), limits)
+    assert (cluster.frontier.config(), version) == (b"\xff\x00", version_of(b"\xff\x00"))
+    assert Limits(**json.loads(cluster.client.hget("focuscrawl:{crawl}:meta", "limits"))) == limits
 
 
 def test_the_control_node_sees_each_holders_load(cluster):
     cluster.add("a/")
     cluster.frontier.exchange(count=9, report={"cpu": 0.73, "bytes": 2**60 + 1})
     cluster.advance(5)
-    cluster.holder("other").heartbeat()
+    cluster.holder("other").stats()
     assert cluster.control.nodes() == [
-        Node("first", 1, 5, {"cpu": 0.73, "bytes": 2**60 + 1}),
-        Node("other", 0, 0, {}),
+        {"name": "first", "in_flight": 1, "silent_for": 5, "cpu": 0.73, "bytes": 2**60 + 1},
+        {"name": "other", "in_flight": 0, "silent_for": 0},
     ]
 
 
@@ -233,7 +293,11 @@ def test_a_batch_of_steps_is_one_round_trip_and_keeps_values_exact(cluster, clie
     lease = cluster.one()
     link = Candidate(url("a/%E7%BA%BF?q=1"), 0.1 + 0.2, 70_000, lane="线程", redirects=3)
     outcome = Outcome(State.DONE, links=(link,), is_page=True, memo="\udcff")
-    steps = [Sent(lease), Released(lease, Release(0, 0)), Completed(lease, outcome, b"\x00")]
+    steps = [
+        Sent(lease),
+        Released(lease, Release(0, 0)),
+        CompletedStep(lease, outcome, b"\x00"),
+    ]
     cluster.frontier.sent(lease)
     cluster.advance(1)
     client.config_resetstat()
@@ -241,5 +305,5 @@ def test_a_batch_of_steps_is_one_round_trip_and_keeps_values_exact(cluster, clie
     assert client.info("commandstats")["cmdstat_evalsha"]["calls"] == 1
     seed, found = answer.leases
     assert seed.url == url("seed/")
-    assert link == Candidate(found.url, found.priority, found.depth, "", found.lane, 3)
-    assert (answer.outlook.pages, answer.outlook.held, answer.outlook.backlog) == (1, 2, 1)
+    assert link == Candidate(found.url, found.priority, found.depth, NO_REASON, found.lane, 3)
+    assert (answer.stats.pages, answer.stats.held, answer.stats.backlog) == (1, 2, 1)

@@ -6,8 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from focuscrawl.frontier.contract import Candidate, Outcome, Release, Robots, State
-from focuscrawl.frontier.recent import RecentUrls
+from focuscrawl.core.frontier import Candidate, Outcome, Release, Robots, State
+from focuscrawl.core.messages import Code
+from focuscrawl.core.reasons import NO_REASON, Reason
+from focuscrawl.frontier.sqlite.recent import RecentUrls
 from support.frontiers import SqliteHarness, url
 
 
@@ -37,7 +39,7 @@ def test_most_of_a_gap_is_never_leased_ahead(rig):
     rig.finish(rig.one())
     rig.advance(2)
     assert ahead(rig, 60) == {}
-    assert rig.outlook().wakes_in == 2
+    assert rig.stats().wakes_in == 2
 
 
 def test_a_host_whose_answer_is_awaited_is_not_leased_ahead(rig):
@@ -57,10 +59,12 @@ def work(rig):
     for turn in range(3):
         for lease in rig.lease(3):
             rig.frontier.sent(lease)
-            rig.frontier.release(lease, Release(1, 1, 1, "error"))
+            rig.frontier.release(lease, Release(1, 1, 1, Reason(Code.TEXT, "error")))
             links = (Candidate(url(f"a/link{turn}"), 4),)
-            rig.frontier.complete(lease, Outcome(State.DONE, "", links, True, robots=Robots()))
-        rig.frontier.outlook()
+            rig.frontier.complete(
+                lease, Outcome(State.DONE, NO_REASON, links, True, robots=Robots())
+            )
+        rig.frontier.stats()
         rig.advance(2)
 
 
@@ -72,7 +76,7 @@ def test_hot_statements_scan_no_large_table(rig):
     statements = {sql.replace("Inf", "9e999") for sql in statements}
     plans = {row[3] for sql in statements for row in rig.db.execute(f"EXPLAIN QUERY PLAN {sql}")}
     scans = {plan for plan in plans if re.match(r"SCAN (urls|queues|origins|hosts|robots)", plan)}
-    # `outlook` asks only whether this index has a first entry.
+    # `stats` asks only whether this index has a first entry.
     assert {plan for plan in scans if not plan.endswith("INDEX queues_ready")} == set()
     for index in ("urls_queued", "urls_due", "queues_waiting", "queues_asleep", "queues_blocked"):
         assert any(index in plan for plan in plans), index
@@ -94,7 +98,7 @@ def test_the_work_per_url_does_not_grow_with_the_queue():
 
 
 def test_memory_does_not_grow_with_the_queue(monkeypatch):
-    monkeypatch.setattr("focuscrawl.frontier.urls.RecentUrls", lambda: RecentUrls(100))
+    monkeypatch.setattr("focuscrawl.frontier.sqlite.urls.RecentUrls", lambda: RecentUrls(100))
     with closing(SqliteHarness()) as rig:
         tracemalloc.start()
         try:
@@ -121,3 +125,20 @@ def test_the_lru_forgets_the_url_that_was_seen_longest_ago():
     recent = RecentUrls(capacity=2)
     news = [recent.is_news(Candidate(name, 1)) for name in "abacab"]
     assert news == [True, True, False, True, False, True]
+
+
+def test_a_long_batch_with_its_queues_made_first_is_queued_as_its_urls_would_be_one_by_one():
+    urls = [
+        Candidate(f"http://h{n % 40}.test/{n % 70}", n * 7 % 11, n % 3, lane="ab"[n % 2])
+        for n in range(400)
+    ]
+    query = """SELECT url, priority, depth, origin, host, lane, best
+        FROM urls JOIN queues ON queues.id = queue JOIN origins USING (origin) ORDER BY urls.id"""
+    with closing(SqliteHarness()) as together, closing(SqliteHarness()) as singly:
+        together.frontier.make_queues(urls)
+        together.frontier.add(urls)
+        for one in urls:
+            singly.frontier.add([one])
+        rows = together.db.execute(query).fetchall()
+        assert len(rows) == 280 and rows == singly.db.execute(query).fetchall()
+        assert together.frontier.stats() == singly.frontier.stats()

@@ -1,14 +1,11 @@
 """A control node and its workers as real processes, and a site that can hold their requests."""
 
-import io
-import json
 import threading
 from collections import Counter
-from contextlib import redirect_stdout
 
-from focuscrawl.cli.main import parser
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.messages import CrawlGoneError
+from focuscrawl.frontier.redis.slots import server_for
 from support.folders import archived_paths, paths_of
 from support.product import wait_until
 
@@ -68,17 +65,11 @@ class Cluster:
         for _ in range(workers):
             self.start_worker("--name", self.name)
         self.joined(workers)
-        self.client.rpush(f"{self.name}:start_urls", *seeds)
+        key = f"{self.name}:start_urls"
+        server_for(self.client, key).rpush(key, *seeds)
 
     def shared(self):
         return RedisControl(self.client, self.name)
-
-    def status(self):
-        """What `status --json` prints, without the cost of a process."""
-        with redirect_stdout(io.StringIO()) as printed:
-            arguments = parser().parse_args(["status", str(self.product.out), "--json"])
-            assert arguments.run(arguments) == 0
-        return json.loads(printed.getvalue())
 
     def joined(self, count):
         def all_there():
@@ -103,7 +94,7 @@ class Cluster:
     def assert_holds_once(self, routes):
         assert paths_of(self.product.export()) == sorted(routes)
         assert archived_paths(self.product.out) == sorted(routes)
-        status = self.status()
+        status = self.product.status()
         assert (status["state"], status["fetched"]) == ("finished", len(routes))
         assert status["queued"] == status["failed"] == status["to_retry"] == 0
 

@@ -9,17 +9,21 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import psutil
 
+from focuscrawl.fetch.browser.features import DISABLE_FEATURES
+from support.forkserver import children_of
 from support.product import LOOPBACK, Product, wait_until
 from support.programs import chromium_program
 
 _QUIET = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync", "--no-proxy-server",
+    "--disable-component-update", "--disable-sync", "--no-proxy-server", DISABLE_FEATURES,
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost",
 ]  # fmt: skip
 
 
-class Answer(NamedTuple):
+class ApiResponse(NamedTuple):
+    """One response, read to its end."""
+
     status: int
     headers: object
     body: bytes
@@ -30,9 +34,11 @@ class Answer(NamedTuple):
 
 
 class Console:
-    def __init__(self, folder, *flags, networks=LOOPBACK, env=None):
+    """Runs `focuscrawl serve` on a folder, and calls its API with the token."""
+
+    def __init__(self, folder, *flags, networks=LOOPBACK, env=None, forks_children=True):
         self.folder = folder
-        self.product = Product(folder.parent)
+        self.product = Product(folder.parent, forks_children)
         self.process = self.product.start(
             "focuscrawl", "serve", folder, "--port", 0, "--networks", networks, *flags, env=env
         )
@@ -49,7 +55,7 @@ class Console:
             sent = {name: value for name, value in headers.items() if value is not None}
             connection.request(method, target, content, sent)
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read())
+            return ApiResponse(response.status, response.headers, response.read())
 
     def call(self, method, path, body=None, **query):
         answer = self.request(method, f"/api/{path}", body, **query)
@@ -81,7 +87,7 @@ class Console:
 
     def close(self):
         if self.process.poll() is None:
-            for child in psutil.Process(self.process.pid).children():
+            for child in children_of(self.process):
                 with suppress(psutil.Error):
                     child.kill()
             self.interrupt()
@@ -90,8 +96,9 @@ class Console:
 @contextmanager
 def chromium():
     """It can resolve no name, and so reaches nothing but loopback."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=90_000)
     program = chromium_program()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET, timeout=120_000)
@@ -109,7 +116,28 @@ def click_in_page(tab, text):
         tab.mouse.click(box["x"] + 5, box["y"] + box["height"] / 2)
 
 
-def downloaded(tab, label):
-    with tab.expect_download() as download:
+def press(tab, name, within="body"):
+    tab.locator(within).get_by_role("button", name=name, exact=True).click()
+
+
+def open_menu(tab, name):
+    tab.locator(".menu summary", has_text=name).click()
+
+
+def exported(tab, label="Pages as JSON Lines"):
+    open_menu(tab, "Download")
+    return [json.loads(line) for line in downloaded(tab, label).splitlines()]
+
+
+def open_view(tab, console, path):
+    tab.goto(f"{console.origin}/#/{path}")
+
+
+def download(tab, label):
+    with tab.expect_download() as started:
         tab.get_by_role("button", name=label).click()
-    return download.value.path().read_text(encoding="utf-8-sig")
+    return started.value.path()
+
+
+def downloaded(tab, label):
+    return download(tab, label).read_text(encoding="utf-8-sig")

@@ -1,8 +1,23 @@
-"""Small PDF and DOCX files, made on the spot."""
+"""Small PDF and Office files."""
 
+import tarfile
 import zlib
+from functools import cache
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
+
+from docx import Document
+from docx.opc.constants import NAMESPACE
+from docx.oxml.ns import nsdecls
+
+from support.shared import ROOT
+
+
+@cache
+def office_files():
+    """By name: a notice, a workbook and a talk, as LibreOffice 7.4 saves them in each format."""
+    with tarfile.open(ROOT / "tests/extract/office_files.tar.xz") as tar:
+        return {member.name: tar.extractfile(member).read() for member in tar}
 
 
 def pdf(pages, info="", link=None):
@@ -38,13 +53,24 @@ def paragraph(text):
     return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
 
 
-def docx(content, core="", relationships=""):
+def docx(content, core="", relationships="", parts=None):
+    """Python-docx's blank document, with these contents for its body, properties and links."""
+    blank = BytesIO()
+    Document().save(blank)
+    with ZipFile(blank) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["word/document.xml"] = (
+        f"<w:document {nsdecls('w', 'r')}><w:body>{content}</w:body></w:document>"
+    )
+    members["docProps/core.xml"] = (
+        f"<cp:coreProperties {nsdecls('cp', 'dc', 'dcterms')}>{core}</cp:coreProperties>"
+    )
+    members["word/_rels/document.xml.rels"] = (
+        f'<Relationships xmlns="{NAMESPACE.OPC_RELATIONSHIPS}">{relationships}</Relationships>'
+    )
+    kept = ("[Content_Types].xml", "_rels/", "docProps/", "word/document.xml", "word/_rels/")
     return zipped(
-        {
-            "word/document.xml": f"<w:document><w:body>{content}</w:body></w:document>",
-            "word/_rels/document.xml.rels": f"<Relationships>{relationships}</Relationships>",
-            "docProps/core.xml": f"<cp:coreProperties>{core}</cp:coreProperties>",
-        }
+        {name: members[name] for name in members if name.startswith(kept)} | (parts or {})
     )
 
 

@@ -1,11 +1,13 @@
 """Helpers for tests of downloads: odd answers, certificates, and what became of each URL."""
 
+import socket
 import sqlite3
 import ssl
 from contextlib import closing
 
-from focuscrawl.frontier.contract import State
-from focuscrawl.store.folder import Folder
+from focuscrawl.core.frontier import State
+from focuscrawl.core.reasons import Reason
+from focuscrawl.storage.folder import Folder
 from support.web import Reply
 
 
@@ -16,6 +18,11 @@ def seeds(*urls):
 def raw(data):
     """A reply of exactly these bytes, after which the connection is closed."""
     return Reply(raw=lambda connection: connection.sendall(data))
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 def server_tls(authority, name):
@@ -33,7 +40,9 @@ def _query(product, sql):
 def fates(product):
     """Map each URL to its state and the reason, such as "failed: HTTP 404"."""
     rows = _query(product, "SELECT url, state, reason FROM urls")
-    return {url: f"{State(state).name.lower()}: {reason}" for url, state, reason in rows}
+    return {
+        url: f"{State(state).name.lower()}: {Reason.load(reason)}" for url, state, reason in rows
+    }
 
 
 def texts(product):

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from itertools import count
 from types import SimpleNamespace
 
-from focuscrawl.frontier import contract
-from focuscrawl.frontier.contract import (
+from focuscrawl.core import frontier
+from focuscrawl.core.frontier import (
     ALONE_AFTER,
     ASK_AGAIN,
-    LOAN_CLAIM,
-    LOAN_PATIENCE,
+    SUBRESOURCE_CLAIM,
+    SUBRESOURCE_PATIENCE,
     Candidate,
+    FrontierStats,
     Lease,
-    Loan,
-    Outlook,
     State,
+    SubresourceLease,
 )
-from focuscrawl.pages.urls import host_of, origin_of, url_key
+from focuscrawl.core.reasons import Reason
+from focuscrawl.core.urls.canonical import host_of, origin_of, url_key
 
 SEND_MARGIN = 0.02
 UNFINISHED = (State.QUEUED, State.REFUSED, State.OUT_OF_SCOPE)
@@ -29,22 +30,24 @@ class Url:
     url: str
     priority: float
     depth: int
-    reason: str
+    reason: Reason
     lane: str
     redirects: int
     state: State
+    request: None  # tests/frontier/test_requests.py has those
     attempts: int = 0
     losses: int = 0
     due_at: float = math.inf
     memo: str | None = None
     counted: bool = False
+    referrer: str | None = None
 
 
 @dataclass
 class Origin:
     next_at: float = 0.0
     failures: int = 0
-    problem: str | None = None
+    problem: Reason | None = None
     rules: str = ""
     crawl_delay: float = 0.0
     robots_until: float = 0.0
@@ -72,11 +75,12 @@ class ModelFrontier:
         self.pages = Counter()
         self.tokens = count(1)
 
-    def add(self, candidates):
+    def add(self, candidates, referrer=None):
         for new in candidates:
             if new.state is State.OUT_OF_SCOPE and self.is_shared:
                 continue
-            url = self.urls.setdefault(url_key(new.url), Url(*new))
+            source = None if new.state is State.OUT_OF_SCOPE else referrer
+            url = self.urls.setdefault(url_key(new.url), Url(*new, referrer=source))
             if url.state in (State.DONE, State.FAILED, State.REFUSED):
                 continue
             admitted = url.state is State.OUT_OF_SCOPE
@@ -86,6 +90,7 @@ class ModelFrontier:
                 url.priority = new.priority if url.losses <= ALONE_AFTER else url.priority
                 url.reason = url.reason if url.state is State.WAITING else new.reason
                 url.state = State.QUEUED if admitted else url.state
+                url.referrer = source if admitted else url.referrer
                 url.redirects = min(url.redirects, new.redirects)
             url.depth = min(url.depth, new.depth)
 
@@ -104,6 +109,7 @@ class ModelFrontier:
             else:
                 url.state = State.LEASED
                 place = (url.priority, url.depth, url.lane, url.redirects, url.attempts, url.memo)
+                place += (url.referrer,)
                 lease = Lease(*facts, False, origin.rules if self.limits.robots else "", *place)
             self.open[lease.token] = Open(lease, None if robots_url else url, self.clock())
             given.append(lease)
@@ -180,19 +186,19 @@ class ModelFrontier:
             if url.due_at <= due_by:
                 url.state = State.QUEUED
 
-    def borrow(self, url):
+    def lease_subresource(self, url):
         name, origin = origin_of(url), self.origins[origin_of(url)]
         host, leases, wait = self._turn(SimpleNamespace(url=url))
-        if wait > LOAN_PATIENCE:
-            return Loan()
+        if wait > SUBRESOURCE_PATIENCE:
+            return SubresourceLease()
         if not self._has_place(name, host, leases):
-            self._hold(f"http://{host}", LOAN_CLAIM)
+            self._hold(f"http://{host}", SUBRESOURCE_CLAIM)
             return ASK_AGAIN
         robots_url, token = self._robots_url(name), next(self.tokens)
         facts = (self._gap(host), origin.failures, bool(robots_url), origin.rules)
-        lease = Lease(token, robots_url or url, name, *facts, is_borrowed=True)
+        lease = Lease(token, robots_url or url, name, *facts, is_subresource=True)
         self.open[token] = Open(lease, None, self.clock())
-        return Loan(lease, max(wait, 0))
+        return SubresourceLease(lease, max(wait, 0))
 
     def held(self):
         return len(self.open)
@@ -224,7 +230,7 @@ class ModelFrontier:
         if outcome.is_page and held.url and not held.url.counted:
             held.url.counted = True
             self.pages[lease.lane] += 1
-        self.add(outcome.links)
+        self.add(outcome.links, outcome.referrer_after(lease))
         return True
 
     def _close(self, url, outcome):
@@ -252,9 +258,11 @@ class ModelFrontier:
             self._hold(held.lease.url, held.lease.gap)
             if url := held.url:
                 url.losses += crashed
-                url.state = State.QUEUED if url.losses < contract.GIVE_UP_AFTER else State.FAILED
-                url.priority = contract.LAST_PRIORITY if url.losses > ALONE_AFTER else url.priority
+                url.state = State.QUEUED if url.losses < frontier.GIVE_UP_AFTER else State.FAILED
+                url.priority = frontier.LAST_PRIORITY if url.losses > ALONE_AFTER else url.priority
         self.open.clear()
+        if self.is_shared:  # only a worker is new; a new run would rebuild Redis from the folder
+            return
         self._retry(math.inf)
         for origin in self.origins.values():
             if origin.problem:
@@ -262,7 +270,7 @@ class ModelFrontier:
 
     def unfinished(self):
         for url in self._in(*UNFINISHED):
-            lane = contract.FIRST_LANE if url.state is State.OUT_OF_SCOPE else url.lane
+            lane = frontier.FIRST_LANE if url.state is State.OUT_OF_SCOPE else url.lane
             facts = (url.priority, url.depth, url.reason, lane, url.redirects, url.state)
             yield Candidate(url.url, *facts)
 
@@ -283,16 +291,22 @@ class ModelFrontier:
     def reopen(self, candidates):
         for new in candidates:
             url = self.urls.get(url_key(new.url))
-            if url and url.state in (State.DONE, State.FAILED, State.REFUSED):
+            if url and State.WAITING <= url.state <= State.REFUSED:
                 url.state, url.priority = State.QUEUED, new.priority
                 url.lane, url.reason, url.losses = new.lane, new.reason, 0
 
-    def outlook(self):
+    def snooze(self, snoozes):
+        for name, wait, problem, rereads in snoozes:
+            origin = self.origins[name]
+            origin.next_at, origin.problem = self.clock() + wait, problem or origin.problem
+            origin.robots_until = 0.0 if rereads else origin.robots_until
+
+    def stats(self):
         queued = self._within_budget(self._in(State.QUEUED), self.pages)
         waiting = self._within_budget(self._in(State.WAITING), self.pages)
         waits = [wait for url in queued if (wait := self._turn(url)[2]) > 0]
         waits += [max(url.due_at - self.clock(), 0) for url in waiting]
-        wakes_in = min((wait for wait in waits if wait <= contract.HORIZON), default=None)
+        wakes_in = min((wait for wait in waits if wait <= frontier.HORIZON), default=None)
         ready = any(map(self._is_ready, queued))
         counts = (self.pages.total(), len(self._in(State.QUEUED)), len(self.open))
-        return Outlook(*counts, ready, wakes_in, dict(self.pages))
+        return FrontierStats(*counts, ready, wakes_in, dict(self.pages))

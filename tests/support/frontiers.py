@@ -4,11 +4,11 @@ import sqlite3
 from dataclasses import replace
 from importlib.resources import files
 
-from focuscrawl.frontier.contract import Candidate, Limits, Outcome, Release, State
+from focuscrawl.core.frontier import Candidate, Limits, Outcome, Release, State
 from focuscrawl.frontier.redis.control import RedisControl
 from focuscrawl.frontier.redis.frontier import RedisFrontier
-from focuscrawl.frontier.redis.messages import Orders
-from focuscrawl.frontier.sqlite import SqliteFrontier
+from focuscrawl.frontier.redis.messages import ClusterConfig
+from focuscrawl.frontier.sqlite.frontier import SqliteFrontier
 from support.frontier_model import ModelFrontier
 
 PAGE = Outcome(State.DONE, is_page=True)
@@ -65,10 +65,10 @@ class Harness:
             fetched += names(leases)
         return fetched
 
-    def outlook(self):
+    def stats(self):
         """A frontier may find out only at a lease that a queue has to wait."""
         assert self.lease() == []
-        return self.frontier.outlook()
+        return self.frontier.stats()
 
 
 class ModelHarness(Harness):
@@ -79,7 +79,9 @@ class ModelHarness(Harness):
 class SqliteHarness(Harness):
     def __init__(self, path=":memory:", folded=()):
         self.db = sqlite3.connect(path, isolation_level=None)
-        self.db.executescript((files("focuscrawl.frontier") / "schema.sql").read_text("utf-8"))
+        self.db.executescript(
+            (files("focuscrawl.frontier.sqlite") / "schema.sql").read_text("utf-8")
+        )
         self.folded = folded
         super().__init__()
 
@@ -97,13 +99,24 @@ class RedisHarness(Harness):
         self.client, self.lease_time = client, lease_time
         self.folder = SqliteHarness(folded=bloom or ())
         self.now = self.folder.now
-        self.control = RedisControl(client, "crawl", lambda: self.now)
+        self.control = RedisControl(client, "crawl", clock=lambda: self.now)
         client.flushall()
-        self.control.rebuild(self.folder.db, Orders(self.folder.frontier.limits), bloom, rest=False)
-        super().__init__()
+        self.control.rebuild(
+            self.folder.db, ClusterConfig(self.folder.frontier.limits), bloom, rest=False
+        )
+        self.limits, self.frontier = self.folder.frontier.limits, self.holder("first")
 
-    def connect(self, limits):
-        return self.holder("first")
+    def reopen(self, crashed=True):
+        """A new worker takes over from one that has left, or whose leases have run out."""
+        if crashed:
+            self.client.zadd("focuscrawl:{crawl}:deadlines", {self.frontier._id: 0})
+        else:
+            self.frontier.leave()
+        self.frontier = self.holder("first")
+
+    def limit(self, **limits):
+        self.limits = replace(self.limits, **limits)
+        self.publish()
 
     def holder(self, name):
         return RedisFrontier(self.client, "crawl", name, self.lease_time, clock=lambda: self.now)
@@ -112,15 +125,15 @@ class RedisHarness(Harness):
         super().advance(seconds)
         self.folder.advance(seconds)
 
-    def outlook(self):
+    def stats(self):
         self.control.acknowledge(self.control.read())
-        return super().outlook()
+        return super().stats()
 
-    def publish(self, **orders):
-        self.control.publish(Orders(self.control.limits, **orders))
+    def publish(self, **bounds):
+        self.control.publish(ClusterConfig(self.limits, **bounds))
 
     def rebuild(self, **more):
-        self.control.rebuild(self.folder.db, Orders(self.folder.frontier.limits), **more)
+        self.control.rebuild(self.folder.db, ClusterConfig(self.folder.frontier.limits), **more)
         self.frontier.join()
 
     def close(self):

@@ -13,8 +13,9 @@ from urllib.parse import urlsplit
 class Proxy(ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, host, login=None):
-        super().__init__((host, 0), _Handler)
+    def __init__(self, host, login=None, handler=None):
+        super().__init__((host, 0), handler or _Handler)
+        self.login = login
         self.address = f"{host}:{self.server_address[1]}"
         self.secret = login and b64encode(login.encode()).decode()
         self.asked = []  # "GET http://host:port/path" or "CONNECT host:port"
@@ -45,7 +46,7 @@ class _Handler(StreamRequestHandler):
         with socket.create_connection((url.hostname, url.port), timeout=30) as site:
             if method == "CONNECT":
                 self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
-                _relay(self.connection, site)
+                relay(self.connection, site)
                 return
             onward = [field for field in fields if not field.startswith("Proxy-")]
             head = [f"GET {url.path} HTTP/1.1", *onward, "Connection: close", "", ""]
@@ -54,7 +55,7 @@ class _Handler(StreamRequestHandler):
                 self.wfile.write(answer.readline() + b"Connection: close\r\n" + answer.read())
 
 
-def _relay(one, other):
+def relay(one, other):
     while ready := select.select([one, other], [], [], 30)[0]:
         if not (data := ready[0].recv(65536)):
             return

@@ -3,16 +3,18 @@
 from contextlib import closing
 from datetime import UTC, datetime
 
-from focuscrawl.config.given import to_json
-from focuscrawl.pages.model import Page
-from focuscrawl.pages.urls import url_key
-from focuscrawl.search.index import SearchIndex
-from focuscrawl.store import site_records
-from focuscrawl.store.folder import Folder, write_meta
-from focuscrawl.store.pages import find_page
-from focuscrawl.store.records import PageRecord
-from focuscrawl.store.saving import change_verdicts, save_page
-from focuscrawl.topics.model import Verdict
+from focuscrawl.config.overrides import to_json
+from focuscrawl.core.page import Page
+from focuscrawl.core.reasons import NO_REASON
+from focuscrawl.core.topic import Verdict
+from focuscrawl.core.urls.canonical import url_key
+from focuscrawl.query.search.index import SearchIndex
+from focuscrawl.storage import records as site_records
+from focuscrawl.storage.database import write_meta
+from focuscrawl.storage.fetched import FetchedPage
+from focuscrawl.storage.folder import Folder
+from focuscrawl.storage.pages import find_page
+from focuscrawl.storage.saving import change_verdicts, save_page
 
 
 class Library:
@@ -31,8 +33,8 @@ class Library:
 
     def add(self, name, text, title="", host="a.test", language=None, published=None, topics=()):
         page = Page(f"http://{host}/{name}", title, text, language, published, "utf-8", ())
-        verdicts = {topic: Verdict(0.9, 0.5, "") for topic in topics}
-        record = PageRecord(page, datetime.now(UTC), None, verdicts)
+        verdicts = {topic: Verdict(0.9, 0.5, NO_REASON) for topic in topics}
+        record = FetchedPage(page, datetime.now(UTC), None, verdicts)
         save_page(self.db, record, None, find_page(self.db, url_key(page.url)))
 
     def fill(self, count, first=0):
@@ -43,7 +45,7 @@ class Library:
 
     def drop(self, name):
         page = find_page(self.db, url_key(f"http://a.test/{name}"))
-        change_verdicts(self.db, page, {"any": Verdict(0.0, 0.5, "")}, None)
+        change_verdicts(self.db, page, {"any": Verdict(0.0, 0.5, NO_REASON)}, None)
 
     def set_records(self, url, *rows):
         records = [{"site": "s", "name": "row", "key": ["cve"], "fields": row} for row in rows]

@@ -32,6 +32,14 @@ HOSTILE = {
     "nested tables": repeated("<table><tr><td>"),
     "nested furniture": repeated("<div class=related><img src=/#.jpg>x"),
     "nested hidden": repeated("<span hidden><p>x"),
+    "nested posts": repeated(f"<div class='forum reply-text k#'><div>1 May 2024</div>{SENTENCE}"),
+    "nested widgets": repeated(f"<div class=widget>We use cookies. {SENTENCE}", "<h1>x</h1>"),
+    "nested panels": repeated(f"<div hidden id=p#>{SENTENCE}?<button>", "<p>x"),
+    "nested exponents": repeated("<sup>1<msup>"),
+    "merged cells": repeated("<tr><td rowspan=0 colspan=99>a<td>b", "<table>"),
+    "script state": repeated(
+        '{"title":"x","body":["y"]},', '<title>x</title><script>a={"b":[', "1]}</script>"
+    ),
     "unclosed formatting": repeated("<b id=#><p>x"),
     "attributes": repeated(" a#", "<p"),
     "attributes in quotes": repeated(" a#='\">'", "<p"),
@@ -64,7 +72,7 @@ HOSTILE = {
     "text digits": repeated("1 "),
     "text addresses": repeated("http://"),
     "docx links": lambda size: docx(
-        '<w:instrText>HYPERLINK "/a"</w:instrText><w:t>x</w:t>' * (size // 50)
+        "<w:p>" + '<w:instrText>HYPERLINK "/a"</w:instrText><w:t>x</w:t>' * (size // 50) + "</w:p>"
     ),
     "pdf streams": repeated("stream\n", "%PDF-"),
 }

@@ -1,9 +1,9 @@
 """Site files from text, and a small loop that follows what extraction says to follow."""
 
-from focuscrawl.config.sitefile import read_site
-from focuscrawl.pages.analyze import analyze
-from focuscrawl.sites.extraction import extract
-from focuscrawl.store import site_records
+from focuscrawl.config.sitefile.reader import read_site
+from focuscrawl.extract.analyze import analyze
+from focuscrawl.extract.records.extraction import extract
+from focuscrawl.storage import records as site_records
 from support.shared import ROOT
 
 EXAMPLES = ROOT / "examples/sites"
@@ -20,7 +20,7 @@ def fields_of(rows):
 
 def walk(db, sites, fetch):
     """Save every page that the sites lead to, and return their URLs. `fetch` gives a body."""
-    urls = sites.seeds
+    urls = list(dict.fromkeys(seed for site in sites.all for seed in site.seeds))
     for url in urls:
         body = fetch(url)
         harvest = extract(sites.all, url, body)

@@ -1,1 +1,1 @@
-"""The operations of the API. A docstring is its entry in the OpenAPI document."""
+"""The API's routes. A route's docstring is its description in the OpenAPI document."""

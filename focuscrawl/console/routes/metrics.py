@@ -1,23 +1,23 @@
-"""Prometheus's text format."""
+"""Exposes every crawl's status as Prometheus metrics."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 
-from starlette.responses import Response
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 
-from focuscrawl.console.operations import Operations
 from focuscrawl.console.routes.crawls import list_crawls
-from focuscrawl.console.state import Console
-from focuscrawl.store.status import Status
+from focuscrawl.console.state import ConsoleDep
+from focuscrawl.query.status import Status
 
-api = Operations()
+router = APIRouter()
 
-Reading = tuple[str, dict[str, str], float]
-
-_TEXT = "text/plain; version=0.0.4"
 _FAMILIES = {
     "readable": "1 if the crawl's folder can be read",
     "running": "1 while the crawl runs, also if it is paused",
     "paused": "1 while the crawl is paused",
+    "unfinished": "1 if its last run has left work undone",
     "fetched_pages_total": "Downloaded pages",
     "kept_pages": "Kept pages, without duplicates",
     "topic_kept_pages": "Kept pages of each topic",
@@ -31,29 +31,27 @@ _FAMILIES = {
 _URL_STATES = ("queued", "in_progress", "to_retry", "failed", "refused", "out_of_scope")
 
 
-@api.on("GET /metrics", media_type=_TEXT)
-def get_metrics(console: Console) -> Response:
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(console: ConsoleDep) -> Response:
     """Give every crawl's figures to Prometheus."""
-    lines: dict[str, list[str]] = {name: [] for name in _FAMILIES}
+    families = {}
+    for name, meaning in _FAMILIES.items():
+        kind = "counter" if name.endswith("_total") else "gauge"
+        families[name] = Metric(f"focuscrawl_{name.removesuffix('_total')}", meaning, kind)
     for crawl in list_crawls(console).crawls:
-        for name, labels, value in _readings(crawl.status):
-            pairs = (f'{k}="{_escaped(v)}"' for k, v in {"crawl": crawl.name, **labels}.items())
-            lines[name].append(f"focuscrawl_{name}{{{','.join(pairs)}}} {float(value)}\n")
-    text = "".join(
-        f"# HELP focuscrawl_{name} {meaning}\n"
-        f"# TYPE focuscrawl_{name} {'counter' if name.endswith('_total') else 'gauge'}\n"
-        + "".join(lines[name])
-        for name, meaning in _FAMILIES.items()
-    )
-    return Response(text, media_type=_TEXT)
+        for name, labels, value in _samples(crawl.status):
+            families[name].add_sample(f"focuscrawl_{name}", {"crawl": crawl.name, **labels}, value)
+    collector = SimpleNamespace(collect=families.values)
+    return Response(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _readings(status: Status | None) -> Iterator[Reading]:
+def _samples(status: Status | None) -> Iterator[tuple[str, dict[str, str], float]]:
     yield "readable", {}, status is not None
     if status is None:
         return
     yield "running", {}, status.state in ("running", "paused")
     yield "paused", {}, status.state == "paused"
+    yield "unfinished", {}, bool(status.undone)
     yield "fetched_pages_total", {}, status.fetched
     yield "kept_pages", {}, status.kept
     yield "harvest_ratio", {}, status.harvest
@@ -64,7 +62,3 @@ def _readings(status: Status | None) -> Iterator[Reading]:
     for node in status.nodes:
         for figure in ("pages_per_second", "in_flight"):
             yield f"node_{figure}", {"node": node["name"]}, node.get(figure, 0)
-
-
-def _escaped(text: str) -> str:
-    return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")

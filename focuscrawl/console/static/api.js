@@ -1,11 +1,13 @@
 // Talks to the API. The token is kept for this origin alone, which unlike a cookie includes the port.
 
 import { h, queryText } from "./dom.js";
+import { t } from "./words.js";
 
-export class Refusal extends Error {
-  constructor(message, status) {
+export class ApiError extends Error {
+  constructor(message, status, reason) {
     super(message);
     this.status = status;
+    this.reason = reason;
   }
 }
 
@@ -18,16 +20,21 @@ async function send(method, parts, query, body) {
   if (body) headers["Content-Type"] = "application/json";
   const request = { method, headers, body: body && JSON.stringify(body) };
   const response = await fetch(`${pathOf(parts)}?${queryText(query)}`, request).catch(() => {
-    throw new Refusal("the console does not answer; is focuscrawl serve still running?", 0);
+    throw new ApiError(t("The console does not answer; is focuscrawl serve still running?"), 0);
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Refusal(error, response.status);
+  const { error, error_code } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new ApiError(error, response.status, error_code);
 }
 
-export const get = async (parts, query = {}) => (await send("GET", parts, query)).json();
-export const post = async (parts, body = {}) => (await send("POST", parts, {}, body)).json();
-export const patch = async (parts, body) => (await send("PATCH", parts, {}, body)).json();
+const answerOf = (response) => (response.status === 204 ? null : response.json());
+
+export const get = (parts, query = {}) => send("GET", parts, query).then(answerOf);
+export const getText = async (parts, query = {}) => (await send("GET", parts, query)).text();
+export const post = (parts, body = {}) => send("POST", parts, {}, body).then(answerOf);
+export const replace = (parts, body) => send("PUT", parts, {}, body).then(answerOf);
+export const patch = (parts, body) => send("PATCH", parts, {}, body).then(answerOf);
+export const remove = (parts, query = {}) => send("DELETE", parts, query).then(answerOf);
 
 /** An address that a frame or a download can use once, with no header. */
 export async function ticketed(parts, query = {}) {
@@ -50,7 +57,7 @@ export function save(blob, name) {
 }
 
 /** Repeats `look` while the view is open and seen. A slow answer is asked for less often. */
-export async function keepLooking(signal, gap, look) {
+export async function poll(signal, gap, look) {
   let rest = gap();
   for (;;) {
     await new Promise((wake) => setTimeout(wake, rest));

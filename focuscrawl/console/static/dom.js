@@ -1,7 +1,7 @@
 // Building blocks. Text only ever becomes text nodes: nothing here parses markup.
 
 import { explain } from "./reasons.js";
-import { t } from "./words.js";
+import { number, t } from "./words.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -76,7 +76,7 @@ export function blank(title, advice, ...actions) {
   return h("div.blank", h("h2", title), advice && h("p", advice), h("div.actions", actions));
 }
 
-export const problem = (error) => h("p.problem", { role: "alert" }, explain(error.message ?? error));
+export const problem = (error) => h("p.problem", { role: "alert" }, explain(error.message ?? error, error.reason));
 
 export function field(label, control, hint) {
   return h("label.field", h("span", label), control, hint && h("small", hint));
@@ -93,6 +93,18 @@ export function table(columns, rows) {
 export function valueText(value) {
   if (Array.isArray(value)) return value.map(valueText).join(", ");
   return value && typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
+}
+
+/** Links that choose one of several lists. Each is [label, count or null, href, isChosen]. */
+export const segments = (choices) => h("nav.segments", choices.map(([label, count, href, isChosen]) =>
+  h("a", { href, "aria-current": isChosen && "page" }, label, count != null && [" ", h("small", number(count))])));
+
+/** Fetches the batch at the address's `offset`, or the last one if that lies past the end. */
+export async function listed(query, size, fetchAt, totalOf = (answer) => answer.total) {
+  const offset = Math.min(Math.max(Math.floor(query.get("offset")) || 0, 0), 1e9);
+  const answer = await fetchAt(offset);
+  const last = Math.max(Math.ceil(totalOf(answer) / size) - 1, 0) * size;
+  return offset && offset >= totalOf(answer) ? { ...(await fetchAt(last)), offset: last } : { ...answer, offset };
 }
 
 export function pager(offset, size, total, go) {
@@ -125,7 +137,7 @@ export function action(work, place) {
       await work(event);
     } catch (error) {
       if (place) put(place, problem(error));
-      else toast(explain(error.message), "bad");
+      else toast(explain(error.message, error.reason), "bad");
     } finally {
       target.isBusy = false;
       button.removeAttribute("aria-busy");

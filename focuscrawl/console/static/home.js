@@ -1,9 +1,10 @@
 // The list of crawls.
 
-import { get, keepLooking } from "./api.js";
-import { blank, h, redraw, route } from "./dom.js";
+import { get, poll } from "./api.js";
+import { blank, button, h, redraw, route } from "./dom.js";
+import { askDelete } from "./manage.js";
 import { explain } from "./reasons.js";
-import { statePill, topicsOf } from "./states.js";
+import { statePill, topicsOf, topicWords } from "./states.js";
 import { moment, number, percent, t } from "./words.js";
 
 export async function homeView({ signal }) {
@@ -15,7 +16,7 @@ export async function homeView({ signal }) {
   const list = h("div");
   const draw = ({ crawls }) => redraw(list, crawls, crawls.length ? tiles : welcome);
   draw(overview);
-  keepLooking(signal, () => 3000, async () => draw(await get(["crawls"])));
+  poll(signal, () => 3000, async () => draw(await get(["crawls"])));
   return [
     h("div.title", h("div", h("h1", t("Crawls")), h("p.dim.wrap", overview.folder)),
       h("a.button.primary", { href: "#/new" }, t("New crawl"))),
@@ -33,12 +34,15 @@ function tiles(crawls) {
   return h("div.tiles", [...crawls].sort((a, b) => began(b).localeCompare(began(a))).map(tile));
 }
 
-function tile({ name, status, error }) {
+function tile({ name, status, error, error_code }) {
   const pill = status ? statePill(status) : h("span.pill", { "data-tone": "bad" }, t("Unreadable"));
   const head = h("header", h("h2", name), pill);
-  if (!status) return h("div.card.tile", head, h("p.dim.wrap", explain(error)));
+  if (!status) {
+    return h("div.card.tile", head, h("p.dim.wrap", explain(error, error_code)),
+      h("div.actions", button(t("Delete"), () => askDelete({ name }), "small")));
+  }
   const figure = (value, label) => h("div", h("b", value), h("small", label));
-  const keywords = topicsOf(status).flatMap((topic) => topic.keywords).join(" · ");
+  const keywords = topicsOf(status).flatMap(topicWords).join(" · ");
   return h("a.card.tile", { href: route(["c", name]) }, head,
     h("p.dim.clip", keywords || t("No topic: every page is kept")),
     h("div.figures", figure(number(status.fetched), t("Fetched")), figure(number(status.kept), t("Kept")),

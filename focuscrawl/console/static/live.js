@@ -1,10 +1,11 @@
 // How a crawl is going.
 
-import { get, keepLooking } from "./api.js";
+import { get, poll } from "./api.js";
 import { chart } from "./chart.js";
 import { card, h, pager, redraw, table, toast } from "./dom.js";
+import { findingNotice, findingsOf } from "./findings.js";
 import { explain } from "./reasons.js";
-import { adviceFor, topicsOf } from "./states.js";
+import { recordCount, topicName, topicsOf, topicWords } from "./states.js";
 import { number, percent, t } from "./words.js";
 
 const HOSTS = 10;
@@ -20,7 +21,7 @@ export async function liveView({ crawl, signal }) {
   const asked = { host: "", offset: 0, limit: HOSTS };
   const ask = (change) => {
     Object.assign(asked, change);
-    look().catch((error) => toast(explain(error.message), "bad"));
+    look().catch((error) => toast(explain(error.message, error.reason), "bad"));
   };
 
   async function look() {
@@ -32,9 +33,7 @@ export async function liveView({ crawl, signal }) {
     crawl.update(status);
     harvest.plot(history.filter((s) => s.fetched).map((s) => [s.seconds, Math.min(s.kept / s.fetched, 1)]));
     speed.plot(status.fetched ? rates : []);
-    const blocked = status.blocked_hosts.map(({ origin, reason }) => `${origin}: ${reason}`);
-    const notices = [adviceFor(status), ...status.ailing_rules.map((rule) => rule.message), ...blocked].filter(Boolean);
-    redraw(advice, notices.slice(0, 5), (texts) => texts.map((text) => h("p.notice", explain(text))));
+    redraw(advice, findingsOf(status, live.diagnosis), (found) => found.map((one) => findingNotice(crawl, one)));
     redraw(totals, [status, status.state === "running" ? rates.at(-1)?.[1] : null], totalsOf);
     redraw(topics, [status.topics, status.fetched, topicsOf(status)], (data) => topicList(crawl, data));
     redraw(nodes, [status.nodes, status.backlog], loadTable);
@@ -46,7 +45,7 @@ export async function liveView({ crawl, signal }) {
   }
 
   await look();
-  keepLooking(signal, crawl.gap(1000), look);
+  poll(signal, crawl.gap(1000), look);
   const filter = h("input.small", {
     type: "search", placeholder: t("Find a host"), "aria-label": t("Find a host"),
     oninput: () => ask({ host: filter.value, offset: 0 }),
@@ -68,7 +67,7 @@ function ratesOf(history) {
 }
 
 function totalsOf([status, rate]) {
-  const records = Object.values(status.records).reduce((sum, count) => sum + count, 0);
+  const records = recordCount(status);
   const total = (label, value, note) => h("div.card", h("small", label), h("b", value), h("small.dim", note));
   const budget = status.options.max_pages;
   const extras = records ? t("and {n} {record|records}", { n: records })
@@ -85,13 +84,14 @@ function totalsOf([status, rate]) {
 
 function topicList(crawl, [kept, fetched, topics]) {
   if (!topics.length) return h("p.dim", t("No topic: every page is kept"));
-  return h("ul.topics", topics.map(({ name, keywords }) => {
+  return h("ul.topics", topics.map((topic) => {
+    const { name } = topic;
     const [pages, share] = [kept[name], kept[name] / Math.max(fetched, 1)];
     return h("li",
-      h("div.spread", h("a", { href: crawl.link("review", { topic: name }) }, name),
+      h("div.spread", h("a", { href: crawl.link("review", { topic: name }) }, topicName(name)),
         h("span.dim", t("{n} kept", { n: pages }), ` · ${percent(share)}`)),
       h("div.meter", { "--value": share }),
-      h("div.chips", keywords.slice(0, 12).map((word) => h("span.chip", word))));
+      h("div.chips", topicWords(topic).slice(0, 12).map((word) => h("span.chip", word))));
   }));
 }
 
@@ -99,7 +99,7 @@ function hostTable(hosts) {
   const robots = { unread: t("not read"), none: t("no rules"), rules: t("obeyed") };
   const count = (value) => (value ? number(value) : h("span.dim", "0"));
   return table([
-    [t("Host"), (host) => [host.origin, host.problem && h("small.bad", explain(host.problem))], "main"],
+    [t("Host"), (host) => [host.origin, host.problem && h("small.bad", explain(host.problem, host.problem_code))], "main"],
     [t("Pages"), (host) => count(host.pages), "figure"],
     [t("Queued"), (host) => [count(host.queued), host.queued >= QUEUE_COUNTED && "+"], "figure"],
     [t("Delay"), (host) => t("{n} s", { n: String(host.delay) }), "figure"],
@@ -111,7 +111,7 @@ function hostTable(hosts) {
 
 function loadTable([nodes, backlog]) {
   const figure = (label, key, digits) => [label, (node) => number(node[key] ?? 0, digits), "figure"];
-  const roles = { control: t("control"), worker: t("worker") };
+  const roles = { control: t("control"), writer: t("writer"), worker: t("worker") };
   const role = (node) => (node.silent_for > 5
     ? h("span.bad", t("silent for {n} s", { n: node.silent_for })) : roles[node.role] ?? node.role);
   return nodes.length > 0 && card(
@@ -125,7 +125,7 @@ function loadTable([nodes, backlog]) {
 }
 
 function warningList(warnings) {
-  if (!warnings.length) return h("p.dim", t("Nothing has gone wrong."));
-  return h("ul.warnings", warnings.map(({ at, level, message }) =>
-    h("li", { "data-level": level }, h("time", { title: at }, at.slice(11)), h("span", explain(message)))));
+  if (!warnings.length) return h("p.dim", t("The log has no warnings."));
+  return h("ul.warnings", warnings.map(({ at, level, message, message_code }) =>
+    h("li", { "data-level": level }, h("time", { title: at }, at.slice(11)), h("span", explain(message, message_code)))));
 }

@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { action, blank, button, field, h, route } from "./dom.js";
-import { lines, optionInputs, seedsInput } from "./forms.js";
+import { enter, lines, loginInputs, optionInputs, urlsInput } from "./forms.js";
 import { t } from "./words.js";
 
 export async function newView({ query }) {
@@ -11,7 +11,7 @@ export async function newView({ query }) {
     return blank(t("This console serves one crawl"), t("Serve the folder above it to start others."));
   }
   const keywords = h("input", { autofocus: true, placeholder: t("green tea, oolong, 绿茶") });
-  const seeds = seedsInput();
+  const [seeds, examples, login] = [urlsInput("seeds"), urlsInput("examples"), loginInputs({})];
   const name = h("input", { maxlength: 60, placeholder: t("After the first keyword") });
   const contact = h("input", { placeholder: "you@example.org" });
   const options = optionInputs({ max_pages: 200 });
@@ -21,16 +21,19 @@ export async function newView({ query }) {
 
   async function useDemo() {
     const demo = await post(["demo"]);
-    keywords.value = demo.keywords.join(", ");
-    seeds.value = demo.seed;
-    options.inputs.delay.value = 0.5;
-    options.inputs.scope.value = "seeds";
+    enter(keywords, demo.keywords.join(", "));
+    enter(seeds, demo.seed);
+    enter(options.inputs.delay, 0.5);
+    enter(options.inputs.scope, "seeds");
   }
 
   async function start() {
+    if (/[^ -~]/.test(contact.value.trim())) throw new Error(t("Give the contact in ASCII, such as an e-mail address, since it is sent with each request."));
+    const [words, pages] = [lines(keywords.value), lines(examples.value)];
     const crawl = await post(["crawls"], {
       ...options.read(),
-      keywords: lines(keywords.value),
+      ...login.read(),
+      ...(pages.length ? { topics: [{ name: "topic", keywords: words, examples: pages }] } : { keywords: words }),
       seeds: lines(seeds.value),
       name: name.value,
       contact: contact.value.trim() || undefined,
@@ -46,6 +49,9 @@ export async function newView({ query }) {
     h("form.card.stack", { onsubmit: action(start, failure) },
       field(t("Keywords"), keywords, t("With commas between them, in the languages of the pages. With none, every page is kept.")),
       field(t("Seeds"), seeds, t("The pages to start from, one on each line")),
+      h("details.extra", h("summary", t("Start from example pages")),
+        field(t("Example pages"), examples, t("Pages like those that you want, one on each line. With them, keywords and seeds are optional."))),
+      h("details.extra", h("summary", t("The site needs a login")), login.fields),
       options.fields,
       sites.length > 0 && h("fieldset.field", h("legend", t("Site files")),
         h("div.actions", sites.map((box) => h("label.check", box, box.value))),

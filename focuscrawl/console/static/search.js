@@ -1,7 +1,8 @@
 // Search, with facets and subtopics.
 
-import { get, keepLooking } from "./api.js";
-import { blank, h, pager, problem, put, shownUrl } from "./dom.js";
+import { get, poll } from "./api.js";
+import { blank, field, h, listed, pager, problem, put, shownUrl } from "./dom.js";
+import { topicName } from "./states.js";
 import { languageName, number, t } from "./words.js";
 
 const SIZE = 20;
@@ -10,24 +11,25 @@ const SHOWN_VALUES = 8;
 
 export async function searchView({ crawl, query, signal }) {
   const asked = Object.fromEntries(FACETS.map((name) => [name, query.getAll(name)]));
-  Object.assign(asked, { q: query.get("q") ?? "", flat: query.get("flat") });
-  const offset = Number(query.get("offset")) || 0;
+  Object.assign(asked, { q: query.get("q") ?? "", flat: query.get("flat"), from: query.get("from"), to: query.get("to") });
   const link = (change) => crawl.link("search", { ...asked, ...change });
   const go = (change) => (location.hash === link(change) ? look() : (location.hash = link(change)));
   const [facets, found] = [h("div.facets"), h("div.stack")];
   let isBehind = false;
 
   async function look() {
-    const { flat, ...parameters } = asked;
-    const more = { offset, limit: SIZE, facets: true, groups: Boolean(asked.q) && !flat };
+    const { flat, from, to, ...filters } = asked;
+    const search = (more) => get(crawl.api("search"), { ...filters, after: from, before: to && dayAfter(to), facets: true, ...more });
     try {
-      const results = await get(crawl.api("search"), { ...parameters, ...more });
+      const results = await listed(query, SIZE, (offset) => search({ offset, limit: SIZE, groups: Boolean(asked.q) && !flat }));
+      // A facet is counted without its own filter, or no second value could be picked.
+      for (const name of FACETS.filter((one) => asked[one].length)) results.facets[name] = (await search({ [name]: [], limit: 1 })).facets[name];
       // A running crawl is always a little ahead, and hits must not move under the reader.
       isBehind = results.behind && (!results.total || crawl.status.state !== "running");
       put(facets, FACETS.map((name) => facet(name, results.facets[name], asked[name], results.total, link)));
       put(found, isBehind && h("p.notice", t("Some pages are still being indexed.")),
         results.total ? hitList(crawl, results, asked, go) : nothing(asked),
-        pager(offset, SIZE, results.total, (to) => go({ offset: to })));
+        pager(results.offset, SIZE, results.total, (offset) => go({ offset })));
     } catch (error) {
       isBehind = false;
       put(found, problem(error), syntax());
@@ -35,7 +37,7 @@ export async function searchView({ crawl, query, signal }) {
   }
 
   await look();
-  keepLooking(signal, () => 1000, async () => isBehind && look());
+  poll(signal, () => 1000, async () => isBehind && look());
   const words = h("input", {
     type: "search", value: asked.q, autofocus: !asked.q, "aria-label": t("Search"),
     placeholder: t("Search in Chinese or English"),
@@ -46,7 +48,21 @@ export async function searchView({ crawl, query, signal }) {
   };
   return h("div.search",
     h("form.inline.query", { onsubmit, role: "search" }, words, h("button.primary", t("Search"))),
-    found, h("aside.stack", facets, whyForm(crawl)));
+    found, h("aside.stack", facets, dateForm(asked, go), whyForm(crawl)));
+}
+
+/** The API's `before` leaves its own day out. What is no date goes on, for the API to refuse. */
+const dayAfter = (day) => new Date(Date.parse(day) + 86_400_000).toJSON()?.slice(0, 10) ?? day;
+
+function dateForm(asked, go) {
+  const [from, to] = ["from", "to"].map((name) => h("input.small", { type: "date", name, value: asked[name], max: "9998-12-31" }));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go({ from: from.value, to: to.value });
+  };
+  return h("form.card.dates", { onsubmit }, field(t("Published from"), from), field(t("Up to"), to),
+    h("div.actions", h("button.small", t("Narrow")),
+      (asked.from || asked.to) && h("button.small.quiet", { type: "button", onclick: () => go({ from: null, to: null }) }, t("Any date"))));
 }
 
 export function whyForm(crawl) {
@@ -60,17 +76,21 @@ export function whyForm(crawl) {
 }
 
 function facet(name, counts, chosen, total, link) {
-  const values = new Map([...chosen.map((value) => [value, 0]), ...counts.slice(0, SHOWN_VALUES)]);
+  const values = [...counts, ...chosen.filter((value) => !counts.some(([known]) => known === value)).map((value) => [value, 0])];
+  if (name === "year") values.sort(([a], [b]) => b - a);
   const tellsNothing = name === "kind" && counts.length === 1 && counts[0][1] === total;
-  if (!values.size || (tellsNothing && !chosen.length)) return null;
+  if (!values.length || (tellsNothing && !chosen.length)) return null;
   const title = { topic: t("Topic"), site: t("Site"), language: t("Language"), year: t("Year"), kind: t("Kind") }[name];
-  const label = { language: languageName, kind: (kind) => (kind === "page" ? t("Pages") : t("Records")) }[name] ?? String;
-  return h("section", h("h3", title), [...values].map(([value, count]) => {
+  const label = { topic: topicName, language: languageName, kind: (kind) => (kind === "page" ? t("Pages") : t("Records")) }[name] ?? String;
+  const links = values.map(([value, count]) => {
     const isOn = chosen.includes(value);
     const others = isOn ? chosen.filter((other) => other !== value) : [...chosen, value];
     return h("a.spread", { href: link({ [name]: others }), "aria-current": isOn && "true" },
       h("span.clip", label(value)), h("small", isOn ? "✕" : number(count)));
-  }));
+  });
+  const rest = links.splice(SHOWN_VALUES);
+  return h("section", h("h3", title), links, rest.length > 0 && h("details", { open: rest.some((one) => one.ariaCurrent) },
+    h("summary.dim", t("and {n} more", { n: rest.length })), rest));
 }
 
 function hitList(crawl, results, asked, go) {
@@ -112,7 +132,7 @@ function hitOf(crawl, hit) {
 }
 
 function nothing(asked) {
-  const isNarrowed = FACETS.some((name) => asked[name].length);
+  const isNarrowed = asked.from || asked.to || FACETS.some((name) => asked[name].length);
   if (!asked.q && !isNarrowed) return blank(t("Nothing to search yet"), t("Kept pages and records can be found here as soon as they are stored."));
   return [blank(t("Nothing matches"), isNarrowed ? t("Try other words, or take a filter off.") : t("Try fewer or other words.")), syntax()];
 }

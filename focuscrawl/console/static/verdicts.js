@@ -1,15 +1,15 @@
 // A topic's verdict on a page: its score, and the terms behind it.
 
 import { h } from "./dom.js";
-import { explain } from "./reasons.js";
+import { explain, worded } from "./reasons.js";
 import { score, t } from "./words.js";
 
-const TERMS = /^(matches|learned words) (.+?)(?: and (\d+) more)?$/s;
+const WITH_TERMS = ["keywords", "many_keywords", "learned_words"];
 
-const partsOf = (reason) => (reason ?? "").split("; ").filter(Boolean);
+const partsOf = (reason) => (reason?.code === "both" ? reason.params.flatMap(partsOf) : reason ? [reason] : []);
 
 export const termsIn = (reason) =>
-  partsOf(reason).flatMap((part) => TERMS.exec(part)?.[2].split(", ") ?? []);
+  partsOf(reason).flatMap(({ code, params }) => (WITH_TERMS.includes(code) ? params[0].split(", ") : []));
 
 export function scoreBar({ score: value, threshold, veto }) {
   const title = t("Score {score}; kept from {threshold}", { score: score(value), threshold: score(threshold) });
@@ -17,16 +17,15 @@ export function scoreBar({ score: value, threshold, veto }) {
     h("span.meter", { "--value": value, "--threshold": threshold }), h("b", score(value)));
 }
 
-export function grounds({ reason, veto }) {
+export function grounds({ reason, veto, reason_code, veto_code }) {
   const line = (part) => {
-    const found = TERMS.exec(part);
-    if (!found) return h("p.dim", explain(part));
-    const isKeyword = found[1] === "matches";
+    if (!WITH_TERMS.includes(part.code)) return h("p.dim", explain(worded(part)));
+    const isKeyword = part.code !== "learned_words";
     return h("div.chips", h("small.dim", isKeyword ? t("Keywords") : t("Learned words")),
-      found[2].split(", ").map((word) => h(isKeyword ? "span.chip.strong" : "span.chip", word)),
-      found[3] && h("small.dim", `+${found[3]}`));
+      termsIn(part).map((word) => h(isKeyword ? "span.chip.strong" : "span.chip", word)),
+      part.params[1] && h("small.dim", `+${part.params[1]}`));
   };
-  return h("div.grounds", partsOf(reason).map(line), veto && veto !== reason && h("p.bad", explain(veto)));
+  return h("div.grounds", partsOf(reason_code).map(line), veto && veto !== reason && h("p.bad", explain(veto, veto_code)));
 }
 
 /** The text as paragraphs, with the terms marked. */

@@ -11,6 +11,8 @@ PART_BYTES = 2**18 - 16
 
 
 class BloomBits:
+    """Finds the bits of a URL in a filter whose `shape` is `<slices>x<bits per slice>`."""
+
     def __init__(self, shape: str) -> None:
         slices, self._slice_bits = map(int, shape.split("x"))
         self._hashes, _ = make_hashfuncs(slices, self._slice_bits)
@@ -23,10 +25,6 @@ class BloomBits:
             # pybloom counts a byte's bits from the low end, and Redis from the high end.
             places += divmod((index * self._slice_bits + bit) ^ 7, 8 * PART_BYTES)
         return self._pack(*places)
-
-
-def shape_of(bloom: BloomFilter) -> str:
-    return f"{bloom.num_slices}x{bloom.bits_per_slice}"
 
 
 def parts_of(bloom: BloomFilter) -> Iterator[bytes]:

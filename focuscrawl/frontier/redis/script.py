@@ -1,38 +1,44 @@
-"""Calls to the Lua script: a list of operations in one round trip, under one epoch."""
+"""The Lua script, and the form of a call to it: a list of operations in one round trip."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from redis import Redis, ResponseError
-
-from focuscrawl.frontier import contract
-from focuscrawl.frontier.redis.keys import prefix_of
-from focuscrawl.frontier.redis.messages import CrawlGoneError
+from focuscrawl.core import frontier
+from focuscrawl.frontier.redis.bell import LONGEST_SLEEP
 
 Op = dict[str, Any]
 
 # Each file uses the ones before it.
 _FILES = (
-    "crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "turns", "choosing", "loans",
-    "control",
+    "crawl", "queues", "hosts", "bloom", "urls", "leases", "sharing", "lanes", "choosing",
+    "offers", "subresources", "control",
 )  # fmt: skip
-_CONSTANTS = ("ALONE_AFTER", "GIVE_UP_AFTER", "LAST_PRIORITY", "SEND_MARGIN")
+_CONSTANTS = (
+    "ALONE_AFTER", "GIVE_UP_AFTER", "HORIZON", "LAST_PRIORITY", "SEND_MARGIN",
+    "SUBRESOURCE_CLAIM", "SUBRESOURCE_PATIENCE",
+)  # fmt: skip
+_FOREVER = 1e12  # seconds
 
 
 @cache
-def _source() -> str:
+def source() -> str:
     folder = files("focuscrawl.frontier.redis") / "lua"
-    constants = [f"local {name} = {getattr(contract, name)!r}" for name in _CONSTANTS]
+    constants = [f"local {name} = {getattr(frontier, name)!r}" for name in _CONSTANTS]
+    constants.append(f"local LONGEST_SLEEP = {LONGEST_SLEEP}")
     parts = [(folder / f"{name}.lua").read_text("utf-8") for name in (*_FILES, "main")]
     return "\n".join(constants + parts)
 
 
 def present(**fields: Any) -> dict[str, Any]:
-    """Leave out what is None, since JSON's null is true in Lua."""
-    return {name: value for name, value in fields.items() if value is not None}
+    """Leave out what is None, since JSON's null is true in Lua. JSON has no infinity either."""
+    return {
+        name: min(value, _FOREVER) if isinstance(value, float) else value
+        for name, value in fields.items()
+        if value is not None
+    }
 
 
 def op(name: str, **fields: Any) -> Op:
@@ -40,38 +46,17 @@ def op(name: str, **fields: Any) -> Op:
     return present(name=name, **fields)
 
 
-def to_json(value: object) -> bytes:
+def arguments(ops: Iterable[Op], **caller: Any) -> list[bytes]:
+    """Return the script's ARGV: the call as JSON, and then its binary fields."""
+    blobs: list[bytes] = []
+
+    def indexed(value: object) -> object:
+        if not isinstance(value, bytes):
+            return value
+        blobs.append(value)
+        return len(blobs) + 1
+
+    steps = [{name: indexed(value) for name, value in each.items()} for each in ops]
+    call = json.dumps(present(ops=steps, **caller), ensure_ascii=False, allow_nan=False)
     # cjson refuses a lone surrogate's escape, which a server's header can bring.
-    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")
-
-
-class Script:
-    def __init__(self, client: Redis, name: str, clock: Callable[[], float] | None) -> None:
-        if client.get_encoder().decode_responses:
-            raise ValueError("the Redis client must not decode responses")
-        self.name = name
-        self.prefix = prefix_of(name)
-        self._clock = clock
-        self._script = client.register_script(_source())
-
-    def gone(self) -> CrawlGoneError:
-        return CrawlGoneError(f"the crawl {self.name!r} is not in Redis, or has been rebuilt")
-
-    def call(self, ops: Iterable[Op], **caller: Any) -> list[Any]:
-        blobs: list[bytes] = []
-
-        def indexed(value: object) -> object:
-            if not isinstance(value, bytes):
-                return value
-            blobs.append(value)
-            return len(blobs) + 1
-
-        steps = [{name: indexed(value) for name, value in each.items()} for each in ops]
-        now = self._clock() if self._clock else None
-        head = to_json(present(ops=steps, now=now, **caller))
-        try:
-            return list(json.loads(self._script([self.prefix + "meta"], [head, *blobs])))
-        except ResponseError as error:
-            if "CRAWLGONE" in str(error):
-                raise self.gone() from None
-            raise
+    return [call.encode(errors="replace"), *blobs]

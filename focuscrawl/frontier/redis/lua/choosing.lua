@@ -2,6 +2,9 @@
 
 local FLOOR_CANDIDATES = 64 -- waiting queues that are looked at for one worth waiting for
 
+local terms = {bars = {}} -- of a holder that has several shards
+local needs_all = false -- the next URL is to be fetched alone
+
 local function is_worth_waiting_for(queue)
   local origin = origins.get(queue.origin)
   local host = hosts.get(origin.host)
@@ -32,30 +35,34 @@ local function next_queue(lane)
     local id = best_ready_queue(lane)
     if not id then return nil end
     local queue = queues.get(id)
-    local turn = turn_of(queue.origin)
-    if turn.places > 0 then return not is_outranked(queue) and id, turn end
-    set_wake(id, turn.at, turn.at == BLOCKED and turn.host or nil)
+    if -queue.filed.ready < (terms.bars[lane] or -math.huge) then return nil end
+    local slot = slot_of(queue.origin)
+    if slot.places > 0 then return not is_outranked(queue) and id, slot end
+    set_wake(id, slot.at, slot.at == BLOCKED and slot.host or nil)
   end
 end
 
--- Return nothing if the queue's best URL has to wait until the holder's hands are empty.
-local function lease_from(id, turn, nonce)
+-- Return nothing if the queue's best URL has to wait until the holder has no other lease.
+local function lease_from(id, slot, nonce)
   local queue = queues.get(id)
   local origin = origins.get(queue.origin)
-  local lease = {origin = queue.origin, gap = exact(turn.gap), failures = origin.failures}
-  if turn.robots_url then
-    lease.token = open_lease(nonce, queue, turn)
-    lease.url, lease.is_robots, lease.redirects = turn.robots_url, true, origin.redirects
+  local lease = {origin = queue.origin, gap = exact(slot.gap), failures = origin.failures}
+  if slot.robots_url then
+    lease.token = open_lease(nonce, queue, slot)
+    lease.url, lease.is_robots, lease.redirects = slot.robots_url, true, origin.redirects
     return lease
   end
   local url = find_url(string.sub(run('ZRANGE', 'queue:' .. id, 0, 0)[1], 5))
-  if url.losses >= ALONE_AFTER and holders.get(call.holder).held > 0 then return nil end
+  needs_all = url.losses >= ALONE_AFTER
+  if needs_all and (terms.is_busy or holders.get(call.holder).held > 0) then return nil end
   take(url).state = LEASED
   put(url)
-  lease.token, lease.url = open_lease(nonce, queue, turn, url), address(url)
+  url.request = run('HGET', 'requests', url.key) or nil
+  lease.request = url.request
+  lease.token, lease.url = open_lease(nonce, queue, slot, url), address(url)
   lease.priority, lease.depth, lease.lane = exact(url.priority), url.depth, queue.lane
   lease.redirects, lease.attempts = url.redirects, url.attempts
-  lease.memo = run('HGET', 'memos', url.key) or nil
+  lease.memo, lease.referrer = run('HGET', 'memos', url.key) or nil, referrer_of(url)
   if limits.robots then
     lease.digest = origin.digest
     lease.rules = not origin.digest and run('HGET', 'robots', queue.origin) or nil
@@ -84,9 +91,9 @@ local function choose(count, nonce)
   count = fair_share(count, spent)
   while #given < count and room > 0 and next(spent) and not holder.alone do
     local lane, is_gift = lane_in_turn(spent)
-    local id, turn = next_queue(lane)
+    local id, slot = next_queue(lane)
     if id then
-      local lease = lease_from(id, turn, nonce)
+      local lease = lease_from(id, slot, nonce)
       if not lease then break end
       given[#given + 1] = lease
       if not lease.is_robots then
@@ -106,10 +113,11 @@ local function may_lease()
 end
 
 function ops.lease(op)
+  terms = op.terms or terms
   local gone = reconcile(op.known)
-  requeue_retries(now)
+  requeue_retries()
   wake_due_queues()
   local given = op.count > 0 and may_lease() and choose(op.count, op.nonce) or {}
-  note_hunger(op.count - #given, op.courtesy)
+  note_hunger(op.count - #given, op.listens)
   return {leases = given, gone = gone}
 end

@@ -4,11 +4,12 @@ local function first_score(key)
   return tonumber(run('ZRANGE', key, 0, 0, 'WITHSCORES')[2]) or math.huge
 end
 
-function ops.outlook()
+function ops.stats()
   file_queues()
-  local pages, ready, wakes_at = {}, false, math.huge
+  local total, pages, ready, wakes_at = 0, {}, false, math.huge
   for _, name in ipairs(lane_names) do
     local count = lanes.get(name).pages
+    total = total + count
     if count > 0 then pages[name] = count end
     if count < lane_budget(name) then
       ready = ready or run('EXISTS', 'ready:' .. name) == 1
@@ -17,7 +18,8 @@ function ops.outlook()
   end
   leases.flush()
   return {
-    lanes = pages, ready = ready, wait = exact(wakes_at - now),
+    pages = total, lanes = pages, ready = ready,
+    wakes_in = wakes_at - now <= HORIZON and exact(math.max(wakes_at - now, 0)) or cjson.null,
     queued = counter('queued'), leased = run('HLEN', 'leases'),
     held = call.holder and holders.get(call.holder).held or 0,
     backlog = run('XLEN', 'stream'), backlog_bytes = counter('backlog_bytes'),
@@ -31,7 +33,7 @@ function ops.nodes()
   for _, id in ipairs(run('ZRANGE', 'deadlines', 0, -1)) do
     local holder = holders.get(id)
     nodes[#nodes + 1] = {
-      name = holder.name, held = holder.held, silent_for = now - holder.seen_at,
+      name = holder.name, in_flight = holder.held, silent_for = now - holder.seen_at,
       report = run('HGET', 'reports', id) or '{}',
     }
   end
@@ -67,36 +69,36 @@ end
 
 function ops.load_hosts(op)
   for _, row in ipairs(op.rows) do
-    hosts.edit(row.host).strained = row.strained
-    hold(row.host, row.wait)
+    hosts.edit(row.host).strained = row.strained == 1
+    snooze(row.host, row.wait)
   end
 end
 
 function ops.load_origins(op)
   for _, row in ipairs(op.rows) do
     origins.edit(row.origin).host = row.host
-    set_health(row.origin, row.failures, row.has_problem, row.wait)
-    if row.robots then set_rules(row.origin, row.robots) end
+    set_health(row.origin, row.failures, row.problem ~= nil, row.wait)
+    if row.rules then set_rules(row.origin, row) end
   end
 end
 
 function ops.load_urls(op)
   local index = 0
-  for url in sightings(ARGV[op.urls]) do
+  for url in candidates(ARGV[op.urls]) do
     index = index + 1
     local row = op.rows[index]
-    url.attempts, url.losses, url.counted = row.attempts, row.losses, row.counted
+    url.attempts, url.losses, url.counted = row.attempts, row.losses, row.counted == 1
     url.due_at = row.due_in and now + row.due_in
     local is_loaded = find_url(url.key) or (url.state == DONE and fold(url.bits))
     if not is_loaded then
-      put_new(url)
+      put_new(url, row.referrer)
       if row.memo then set_memo(url, row.memo) end
     end
   end
 end
 
 function ops.open(op)
-  if meta.state == 'building' then set_meta('state', op.state) end -- or an order came meanwhile
+  if meta.state == 'building' then set_meta('state', op.state) end -- else a pause or stop came
   if op.rest then set_meta('rebuilt_at', now) end
   set_meta('epoch', call.epoch)
 end

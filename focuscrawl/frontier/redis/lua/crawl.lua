@@ -17,9 +17,23 @@ local function run(command, key, ...)
   return redis.call(command, prefix .. key, ...)
 end
 
+-- One command for many fields costs far less than one for each.
+local function set_fields(key, fields)
+  local flat, size = {}, 0
+  for name, value in pairs(fields) do
+    flat[size + 1], flat[size + 2], size = name, value, size + 2
+  end
+  for first = 1, size, 2 * BATCH do
+    run('HSET', key, unpack(flat, first, math.min(first + 2 * BATCH - 1, size)))
+  end
+end
+
 local function exact(number)
   return string.format('%.17g', number)
 end
+
+-- While a Redis Cluster moves our slot, a missing key is an error. It must come before any write.
+run('EXISTS', 'missing')
 
 local meta = {}
 local fields = run('HGETALL', 'meta')
@@ -40,8 +54,9 @@ local function counter(name)
 end
 
 local function bump(name, by)
-  meta[name], changed_counters[name] = counter(name) + by, true
-  return meta[name]
+  local count = counter(name) + by
+  meta[name], changed_counters[name] = count, count
+  return count
 end
 
 local now = call.now
@@ -75,9 +90,12 @@ local function records(key, fresh)
   end
 
   function self.flush()
+    if not next(dirty) then return end
+    local fields = {}
     for id in pairs(dirty) do
-      if cache[id] then run('HSET', key, id, cmsgpack.pack(cache[id])) else run('HDEL', key, id) end
+      if cache[id] then fields[id] = cmsgpack.pack(cache[id]) else run('HDEL', key, id) end
     end
+    set_fields(key, fields)
     dirty = {}
   end
 

@@ -12,7 +12,7 @@ local function unblock(name)
 end
 
 -- Let no request go to the host for some seconds, and have its queues look again then.
-local function hold(name, seconds)
+local function snooze(name, seconds)
   local host = hosts.edit(name)
   host.next_at = math.max(host.next_at, now + seconds)
   unblock(name)
@@ -35,45 +35,54 @@ local function delay_of(name)
 end
 
 -- What an origin's next request would be, when it may go, and how many could go together.
-local function turn_of(name)
+local function slot_of(name)
   local origin = origins.get(name)
-  local turn = {host = origin.host}
+  local slot = {host = origin.host}
   if limits.robots and origin.robots_until <= now then
-    turn.robots_url = origin.robots_url or name .. '/robots.txt'
-    turn.host = origin.robots_host or origin.host
+    slot.robots_url = origin.robots_url or name .. '/robots.txt'
+    slot.host = origin.robots_host or origin.host
   end
-  local host = hosts.get(turn.host)
-  turn.gap = delay_of(turn.host)
+  local host = hosts.get(slot.host)
+  slot.gap = delay_of(slot.host)
   if limits.robots then
-    for _, delay in pairs(host.delays) do turn.gap = math.max(turn.gap, delay) end
+    for _, delay in pairs(host.delays) do slot.gap = math.max(slot.gap, delay) end
   end
   local places = host.strained and 1 or limits.per_host
   for _, lease in pairs(host.open) do
     if lease.asking == name or (lease.stage == LEASED_STAGE and lease.gap > 0) then places = 0 end
     if lease.stage < RELEASED then places = places - 1 end
   end
-  turn.is_busy = places <= 0
+  slot.is_busy = places <= 0
   -- A rebuild does not know the last requests that were sent before it.
-  local rested_at = meta.rebuilt_at and counter('rebuilt_at') + turn.gap or 0
-  turn.at = math.max(origin.next_at, host.next_at, rested_at)
-  if turn.at > now then
-    turn.places = 0
+  local rested_at = meta.rebuilt_at and counter('rebuilt_at') + slot.gap or 0
+  slot.at = math.max(origin.next_at, host.next_at, rested_at)
+  if slot.at > now then
+    slot.places = 0
   elseif places <= 0 then
-    turn.at, turn.places = BLOCKED, 0
+    slot.at, slot.places = BLOCKED, 0
   else
-    turn.places = (turn.gap > 0 or turn.robots_url) and 1 or places
+    slot.places = (slot.gap > 0 or slot.robots_url) and 1 or places
   end
-  return turn
+  return slot
 end
 
 local function set_health(name, failures, has_problem, wait)
   local origin = origins.get(name)
-  local was_unwell = origin.problem or origin.failures > 0 or origin.next_at > now
-  if not (was_unwell or has_problem or failures > 0 or wait > 0) then return end
+  local had_problem = origin.problem or origin.failures > 0 or origin.next_at > now
+  if not (had_problem or has_problem or failures > 0 or wait > 0) then return end
   origins.edit(name)
   origin.failures, origin.problem, origin.next_at = failures, has_problem, now + wait
-  run(has_problem and 'SADD' or 'SREM', 'troubled', name)
   wake_origin(origin) -- a good answer can end a rest that its queues are still sleeping through
+end
+
+function ops.snooze(op)
+  for _, row in ipairs(op.rows) do
+    local origin = origins.edit(row.origin)
+    origin.host, origin.next_at = row.host, now + row.wait
+    origin.problem = origin.problem or row.has_problem
+    if row.rereads then origin.robots_until = 0 end
+    wake_origin(origin)
+  end
 end
 
 local function set_rules(name, robots)
@@ -85,7 +94,7 @@ local function set_rules(name, robots)
   hosts.edit(origin.host).delays[name] = robots.crawl_delay > 0 and robots.crawl_delay or nil
 end
 
-local function learn(name, robots)
+local function save_robots(name, robots)
   local origin = origins.edit(name)
   wake_origin(origin) -- around a redirect, its queues sleep on another host's clock
   if robots.moved_to then
@@ -93,18 +102,6 @@ local function learn(name, robots)
     origin.redirects = origin.redirects + 1
   else
     set_rules(name, robots)
-    hold(origin.host, robots.crawl_delay)
+    snooze(origin.host, robots.crawl_delay)
   end
-end
-
--- Give the troubled origins a new start. What a host asked for, with Retry-After, still holds.
-function ops.forgive(op)
-  local scan = run('SSCAN', 'troubled', op.cursor, 'COUNT', BATCH)
-  for _, name in ipairs(scan[2]) do
-    local origin = origins.edit(name)
-    origin.next_at, origin.failures = 0, 0
-    origin.robots_url, origin.robots_host, origin.redirects = nil, nil, 0
-    wake_origin(origin)
-  end
-  return scan[1]
 end

@@ -4,14 +4,14 @@
 -- A completed one stays in `tokens` as false until the holder shows that it heard the reply.
 -- A token is the caller's random digits and a serial, so it is new even if Redis lost some writes.
 
-local function open_lease(nonce, queue, turn, url)
+local function open_lease(nonce, queue, slot, url)
   local token = nonce .. string.format('%06d', bump('lease_serial', 1) % 1e6)
   leases.put(token, {
     holder = call.holder, key = url and url.key, origin = queue.origin, lane = queue.lane,
-    host = turn.host, gap = turn.gap,
+    host = slot.host, gap = slot.gap, has_request = url and url.request and true,
   })
-  hosts.edit(turn.host).open[token] = {
-    stage = LEASED_STAGE, gap = turn.gap, at = now, asking = not url and queue.origin or nil,
+  hosts.edit(slot.host).open[token] = {
+    stage = LEASED_STAGE, gap = slot.gap, at = now, asking = not url and queue.origin or nil,
   }
   local holder = holders.edit(call.holder)
   holder.tokens[token], holder.held = true, holder.held + 1
@@ -41,7 +41,7 @@ local function take_back(token, lost)
   local lease = leases.get(token)
   close_lease(token, lease)
   holders.edit(lease.holder).tokens[token] = nil
-  hold(lease.host, lease.gap) -- its request may have gone out just now
+  snooze(lease.host, lease.gap) -- its request may have gone out just now
   if not lease.key then return end
   local url = find_url(lease.key)
   url.losses = url.losses + (lost and 1 or 0)
@@ -51,7 +51,7 @@ local function take_back(token, lost)
   if url.state == FAILED then run('XADD', 'stream', '*', 'given_up', address(url)) end
 end
 
-local function dismiss(id, lost)
+local function remove_holder(id, lost)
   -- A full Redis lets a script go on whose first write is a removal, so the stream can still drain.
   run('ZREM', 'deadlines', id)
   for token, is_open in pairs(holders.get(id).tokens) do
@@ -62,9 +62,9 @@ local function dismiss(id, lost)
   run('HDEL', 'reports', id)
 end
 
--- Any call dismisses the overdue. So if a caller who could not reach Redis still finds some,
--- nobody else could reach it either, and their silence is not their fault.
-local function dismiss_the_silent()
+-- Every call expires the overdue holders. So if a caller that could not reach Redis still finds
+-- some, nobody else could reach it either: they get a new deadline, and keep their leases.
+local function expire_holders()
   local overdue = run('ZRANGEBYSCORE', 'deadlines', '-inf', now, 'WITHSCORES')
   for i = 1, #overdue, 2 do
     local id = overdue[i]
@@ -73,7 +73,7 @@ local function dismiss_the_silent()
       run('ZADD', 'deadlines', now + overdue[i + 1] - holder.seen_at, id)
       holder.seen_at = now
     else
-      dismiss(id, true)
+      remove_holder(id, true)
     end
   end
 end
@@ -110,13 +110,13 @@ end
 
 function ops.sent(op)
   local lease = advance(op.token, SENT)
-  if lease then hold(lease.host, lease.gap + SEND_MARGIN) end
+  if lease then snooze(lease.host, lease.gap + SEND_MARGIN) end
 end
 
 function ops.release(op)
   local lease = advance(op.token, RELEASED)
   if not lease then return end
-  hold(lease.host, op.wait)
+  snooze(lease.host, op.wait)
   if op.failures then
     hosts.edit(lease.host).strained = op.strained
     set_health(lease.origin, op.failures, op.has_problem, op.origin_wait)
@@ -135,6 +135,8 @@ local function close_url(lease, op)
     url.due_at, url.path = now + (op.due_in or 0), op.path or url.path
   end
   if url.state > WAITING then set_memo(url, nil) end
+  if op.request then run('HSET', 'requests', url.key, ARGV[op.request]) end
+  if url.state == DONE and lease.has_request then run('HDEL', 'requests', url.key) end
   if url.state == DONE and fold(ARGV[op.bits]) then run('HDEL', 'urls', url.key) else put(url) end
 end
 
@@ -157,11 +159,11 @@ function ops.complete(op)
     bump('backlog_kept', op.kept and 1 or 0)
   end
   -- If nobody said whether a request went out, assume it did.
-  if close_lease(op.token, lease) < RELEASED then hold(lease.host, lease.gap) end
+  if close_lease(op.token, lease) < RELEASED then snooze(lease.host, lease.gap) end
   if lease.key then
     close_url(lease, op)
   else
-    if op.robots then learn(lease.origin, op.robots) end
+    if op.robots then save_robots(lease.origin, op.robots) end
     unblock(lease.host)
   end
   ops.add(op)
@@ -173,11 +175,5 @@ function ops.report(op)
 end
 
 function ops.leave()
-  dismiss(call.holder, false)
-end
-
-function ops.dismiss_namesakes(op)
-  for _, id in ipairs(run('ZRANGE', 'deadlines', 0, -1)) do
-    if holders.get(id).name == call.name then dismiss(id, op.crashed) end
-  end
+  remove_holder(call.holder, false)
 end

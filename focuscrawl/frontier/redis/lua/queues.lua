@@ -23,21 +23,19 @@ local function queue_id(origin_name, host, lane)
   return id
 end
 
+local function file_in(index, id, queue, score)
+  if (score or nil) == queue.filed[index] then return end
+  local key = index .. ':' .. queue.lane
+  if score then run('ZADD', key, score, id) else run('ZREM', key, id) end
+  queues.edit(id).filed[index] = score or nil
+end
+
 local function file(id)
   local queue = queues.get(id)
-  local best = tonumber(run('ZRANGE', 'queue:' .. id, 0, 0, 'WITHSCORES')[2])
-  local scores = {
-    ready = queue.wake == 0 and best,
-    asleep = queue.wake > 0 and best and queue.wake,
-    waiting = queue.wake ~= 0 and not origins.get(queue.origin).problem and best,
-  }
-  for _, index in ipairs({'ready', 'asleep', 'waiting'}) do
-    local score, key = scores[index] or nil, index .. ':' .. queue.lane
-    if score ~= queue.filed[index] then
-      if score then run('ZADD', key, score, id) else run('ZREM', key, id) end
-      queues.edit(id).filed[index] = score
-    end
-  end
+  local best = tonumber(run('ZRANGE', 'queue:' .. id, '0', '0', 'WITHSCORES')[2])
+  file_in('ready', id, queue, queue.wake == 0 and best)
+  file_in('asleep', id, queue, queue.wake > 0 and best and queue.wake)
+  file_in('waiting', id, queue, queue.wake ~= 0 and not origins.get(queue.origin).problem and best)
 end
 
 -- Call this before reading an index. A page's links mostly share a queue, which is filed once.

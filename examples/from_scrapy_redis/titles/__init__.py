@@ -1,0 +1,1 @@
+"""An ordinary scrapy-redis project. Only its settings know of focuscrawl."""

@@ -1,0 +1,1 @@
+"""The Python library. `focuscrawl/__init__.py` gives its names to users."""

@@ -1,1 +1,0 @@
-"""Dynamic pages, in a Chromium that has no network of its own. Needs the `browser` extra."""

@@ -1,1 +1,0 @@
-"""Many machines on one Redis: the control node, which owns the folder, and the workers."""

@@ -1,0 +1,1 @@
+"""Reads site files, in TOML or XML."""

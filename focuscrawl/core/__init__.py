@@ -1,0 +1,1 @@
+"""The types, reason codes and protocols that every other package shares."""

@@ -1,0 +1,1 @@
+"""URLs: their canonical form, and the rules that say which belong to a crawl."""

@@ -1,0 +1,1 @@
+"""Logs in to the sites whose files say how, and notices when a login is lost."""

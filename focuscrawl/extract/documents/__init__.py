@@ -1,0 +1,1 @@
+"""Reads PDF, Office and plain text files."""

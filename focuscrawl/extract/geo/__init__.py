@@ -1,0 +1,1 @@
+"""Finds map services (WMS and WFS), and reads their layers."""

@@ -1,0 +1,1 @@
+"""Reads where a page's inline scripts lead, with no browser."""

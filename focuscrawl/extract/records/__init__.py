@@ -1,0 +1,1 @@
+"""Applies site files' rules to pages, and learns such rules from samples."""

@@ -1,0 +1,1 @@
+"""Renders pages in Chromium, whose requests the crawl itself downloads."""

@@ -1,1 +1,0 @@
-"""Finds map services in links, and reads their layers. Nothing here fetches anything."""

@@ -1,1 +1,0 @@
-"""Which links to follow, and in what order. Pure: no Scrapy, no I/O."""

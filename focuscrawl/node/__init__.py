@@ -1,0 +1,1 @@
+"""One running process: its backend, its analysers and its place in a cluster."""

@@ -1,0 +1,1 @@
+"""Child processes that parse pages, so that the event loop never does."""

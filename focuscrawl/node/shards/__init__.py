@@ -1,0 +1,1 @@
+"""A crawl of several shards at work: its coordinator, its writers and its workers."""

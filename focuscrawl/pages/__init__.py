@@ -1,1 +1,0 @@
-"""From bytes to a page: text, title, language and links. Pure: no Scrapy, no I/O."""

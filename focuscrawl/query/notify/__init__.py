@@ -1,0 +1,1 @@
+"""Tells a webhook or a command of the pages that are new, changed or removed."""

@@ -1,0 +1,1 @@
+"""Scores links before they are fetched: a first guess, and a model that learns."""

@@ -1,0 +1,1 @@
+"""Word vectors from a sentence-transformers model, for `--semantic`."""

@@ -1,0 +1,1 @@
+"""Turns Chinese and English text into weighted terms."""

@@ -1,1 +1,0 @@
-"""The `semantic` extra: what words mean, by vectors made once from an embedding model."""

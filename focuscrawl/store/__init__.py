@@ -1,1 +1,0 @@
-"""The crawl folder: its database, archive, lock and command inbox."""

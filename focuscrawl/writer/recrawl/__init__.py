@@ -1,0 +1,1 @@
+"""Keeps the collection fresh: when pages are due, and what a recrawl fetches."""

@@ -1,0 +1,1 @@
+"""Finds spider traps, mirror hosts and barren URL shapes, and suppresses their URLs."""
