@@ -3,8 +3,8 @@
 `format1.tar.xz` was written by commit 0b47989: 20 pages of the `crawl` fixture's site with the
 keywords SKY, and then a no for /rail/0. Only the pages that it kept have a text or are archived.
 
-`format2.tar.xz` was written by commit 06a0b99. Its `why.json` holds what `why` then said of each
-URL. It has a 404, a redirect, a denied link, a veto, a label, and pages that wait for --max-kept.
+`format2.tar.xz` is a folder of format 2. Its `why.json` holds what `why` then said of each URL.
+It has a 404, a redirect, a denied link, a veto, a label, and pages that wait for --max-kept.
 """
 
 import json
