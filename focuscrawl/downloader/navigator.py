@@ -1,6 +1,5 @@
 """Opens a page or sends a form in the middle of a fetch, and follows where that leads."""
 
-import asyncio
 from collections.abc import Callable
 
 from scrapy import Request
@@ -10,6 +9,7 @@ from focuscrawl.core.messages import Code
 from focuscrawl.core.reasons import Reason
 from focuscrawl.core.urls.canonical import origin_of
 from focuscrawl.core.urls.scope import MAX_REDIRECTS
+from focuscrawl.downloader.stoppable import Stoppable
 from focuscrawl.downloader.subresources import Subresources
 from focuscrawl.fetch.errors import ErrorKind, FetchError, stopping_error
 from focuscrawl.items.forms import redirected
@@ -25,8 +25,7 @@ class Navigator:
     def __init__(self, state: CrawlState, subresources: Subresources) -> None:
         self._state = state
         self._subresources = subresources
-        self._tasks: set[asyncio.Task[Response]] = set()
-        state.on_abort.append(self._abort)
+        self._stoppable = Stoppable(state)
 
     async def open(self, request: Request, guard: Guard) -> Response:
         """Return the first response that is no redirect. Raises FetchError."""
@@ -44,14 +43,4 @@ class Navigator:
             raise stopping_error()
         # A URL on the way may hold a ticket or a session id, so the lease is for its origin.
         leased_as = f"{origin_of(request.url)}/"
-        task = asyncio.create_task(self._subresources.fetch(request, leased_as))
-        self._tasks.add(task)
-        await asyncio.wait([task])
-        self._tasks.discard(task)
-        if task.cancelled():
-            raise stopping_error()
-        return task.result()
-
-    def _abort(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        return await self._stoppable.run(self._subresources.fetch(request, leased_as))

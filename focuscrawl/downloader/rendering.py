@@ -1,6 +1,5 @@
 """Decides which downloads go through the browser, and turns each into the page that it shows."""
 
-import asyncio
 import logging
 import os
 from codecs import BOM_UTF8
@@ -24,6 +23,7 @@ from focuscrawl.core.urls.identity import without_repeat
 from focuscrawl.core.urls.routes import route_of
 from focuscrawl.downloader.browser_fetcher import BrowserFetcher, browser_response
 from focuscrawl.downloader.guesses import Guesses
+from focuscrawl.downloader.stoppable import Stoppable
 from focuscrawl.errors import CrawlError
 from focuscrawl.extract.records.paging import SCRIPTED_NEXT
 from focuscrawl.fetch.browser.exchange import BrowserResponse, Rendered
@@ -59,11 +59,10 @@ class Renderer:
         self._analysers = analysers
         self._fetcher = fetcher
         self._chromium: BrowserThread | None = None
-        self._tasks: set[asyncio.Task[Rendered]] = set()
         self._has_no_browser = False
         self._warnings = 0
         self._guesses = Guesses()
-        state.on_abort.append(self._abort)
+        self._stoppable = Stoppable(state)
 
     async def render_if_needed(
         self, fetch: Fetch, response: Response, found: Analysis
@@ -163,14 +162,7 @@ class Renderer:
             raise stopping_error()
         page = browser_response(response)
         page.headers["content-type"] = f"text/html; charset={encoding}"
-        # In a task of its own, so that `_abort` cancels the tab and not Scrapy's callback.
-        task = asyncio.create_task(self._open_tab(fetch, page, actions))
-        self._tasks.add(task)
-        await asyncio.wait([task])
-        self._tasks.discard(task)
-        if task.cancelled():
-            raise stopping_error()
-        return task.result()
+        return await self._stoppable.run(self._open_tab(fetch, page, actions))
 
     async def _open_tab(
         self, fetch: Fetch, page: BrowserResponse, actions: Sequence[Action]
@@ -225,10 +217,6 @@ class Renderer:
             self._warnings += 1
             logger.warning("%s may be incomplete: %s", page.url, cut)
         return replace(page, moved_to=moved_to, cut=cut)
-
-    def _abort(self) -> None:
-        for task in self._tasks:
-            task.cancel()
 
     async def close(self) -> None:
         if self._chromium is not None:

@@ -50,15 +50,19 @@ def migrate(db: sqlite3.Connection) -> None:
     db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT}; COMMIT;")
 
 
+def _sql(*names: str) -> str:
+    package = files("focuscrawl.storage")
+    return "\n".join(package.joinpath(f"{name}.sql").read_text("utf-8") for name in names)
+
+
 def _to_format_2(db: sqlite3.Connection) -> str:
     """The pages are read and judged again by the writer's next judging."""
     db.create_function("evidence_2", 1, evidence_of_format_1)
     db.create_function("model_2", 1, model_of_format_1)
     db.create_function("text_2", 3, _text_of_outline)
-    tables = files("focuscrawl.storage").joinpath("judging.sql").read_text("utf-8")
     return f"""
         ALTER TABLE outlines RENAME TO outlines_1;
-        {tables}
+        {_sql("judging")}
         INSERT INTO old_outlines
             SELECT page, text_2(words, weights, lessons), links FROM outlines_1;
         INSERT INTO spent_evidence
@@ -76,17 +80,8 @@ def _to_format_3(db: sqlite3.Connection) -> str:
     db.create_function("reason_3", 1, lambda text: Reason.load(text).stored)
     db.create_function("verdicts_3", 1, partial(_by_topic, Verdict.from_json))
     db.create_function("matches_3", 1, partial(_by_topic, Match.from_json))
-    repeats = files("focuscrawl.storage").joinpath("repeats.sql").read_text("utf-8")
-    own_scores = files("focuscrawl.storage").joinpath("own_scores.sql").read_text("utf-8")
-    outages = files("focuscrawl.storage").joinpath("outages.sql").read_text("utf-8")
-    outbox = files("focuscrawl.storage").joinpath("outbox.sql").read_text("utf-8")
-    peers = files("focuscrawl.storage").joinpath("peers.sql").read_text("utf-8")
     return f"""
-        {peers}
-        {outbox}
-        {repeats}
-        {own_scores}
-        {outages}
+        {_sql("peers", "outbox", "repeats", "own_scores", "outages")}
         ALTER TABLE hosts ADD COLUMN set_at REAL NOT NULL DEFAULT 0;
         ALTER TABLE urls ADD COLUMN request TEXT;
         CREATE TABLE shapes (

@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import replace
 
-from focuscrawl.core.frontier import Candidate, State
+from focuscrawl.core.frontier import Candidate
 from focuscrawl.core.messages import Code
 from focuscrawl.core.priorities import priority_at
 from focuscrawl.core.reasons import Reason
@@ -17,7 +17,7 @@ from focuscrawl.storage.shards import TOP
 from focuscrawl.storage.trail import depth_of, final_url
 from focuscrawl.storage.view import dbs_of
 from focuscrawl.writer.learning.examples import is_bare
-from focuscrawl.writer.queueing import lanes_of
+from focuscrawl.writer.queueing import lanes_of, only_queued
 from focuscrawl.writer.writer import Writer
 
 
@@ -69,6 +69,6 @@ def lift(writer: Writer, pattern: str) -> None:
         depth, reason = depth_of(db, url), Reason(Code.NOW_ALLOWED)
         priority = priority_at(depth, config.options.order)
         wanted.append(Candidate(url, priority, depth, reason, lanes_of(config)[0]))
-    allowed = [url for url in config.scoped(wanted) if url.state is State.QUEUED]
+    allowed = only_queued(config.scoped(wanted))
     writer.frontier.set_memos((it.url, None) for it in allowed)  # a visit was on its way
     writer.frontier.reopen(allowed)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from focuscrawl.config.crawl import CrawlConfig
-from focuscrawl.core.frontier import Candidate, Snooze, State
+from focuscrawl.core.frontier import Candidate, Snooze
 from focuscrawl.core.lanes import ATTACHMENTS, RECRAWL, RESERVED
 from focuscrawl.core.messages import Code
 from focuscrawl.core.priorities import priority_at
@@ -13,7 +13,7 @@ from focuscrawl.errors import CrawlError
 from focuscrawl.frontier.sqlite.queries import UrlRow
 from focuscrawl.storage.database import read_meta, write_meta
 from focuscrawl.storage.url_lists import UrlFilter, list_urls
-from focuscrawl.writer.queueing import lanes_of
+from focuscrawl.writer.queueing import lanes_of, only_queued
 from focuscrawl.writer.writer import Writer
 
 RECEIPTS = "retries"  # in `meta`: by ticket, how many URLs were queued and how many were not
@@ -41,9 +41,7 @@ def retry(writer: Writer, ticket: str, wanted: UrlFilter) -> None:
     if ticket in receipts:
         return
     rows = [row for _, row in list_urls(db, retriable(wanted))]
-    urls = [
-        it for it in config.scoped(_placed(config, it) for it in rows) if it.state is State.QUEUED
-    ]
+    urls = only_queued(config.scoped(_placed(config, it) for it in rows))
     writer.frontier.reopen(urls)
     disallowed = {origin_of(row.url) for row in rows if has_code(row.reason, Code.DISALLOWED)}
     origins = {origin_of(it.url) for it in urls}

@@ -165,10 +165,14 @@ def _until(value: str, after: str) -> str:
     return rf"(.+?)\s*(?:{_literal(stop)}|$)"
 
 
+def escaped(text: str) -> str:
+    """Escape only what a regular expression needs, so that a site file stays readable."""
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+
+
 def _literal(text: str) -> str:
     """Escape `text` for a regular expression, in which any number stands for its own."""
-    escaped = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
-    return re.sub(r"\d+", r"\\d+", escaped).replace(" ", r"\s")
+    return re.sub(r"\d+", r"\\d+", escaped(text)).replace(" ", r"\s")
 
 
 def _position(element: Element) -> int:

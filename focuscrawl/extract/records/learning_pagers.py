@@ -14,7 +14,7 @@ from focuscrawl.core.urls.routes import routed
 from focuscrawl.errors import CrawlError
 from focuscrawl.extract.analyze import analyze
 from focuscrawl.extract.records.document import Document, Element, text_of
-from focuscrawl.extract.records.guesses import row_selectors, stable_classes
+from focuscrawl.extract.records.guesses import escaped, row_selectors, stable_classes
 from focuscrawl.extract.records.paging import SCRIPTED_NEXT, next_by_script, next_pages
 from focuscrawl.extract.records.samples import flat
 from focuscrawl.extract.records.selectors import select
@@ -124,15 +124,15 @@ def following(site: Site, page: Document) -> tuple[PagerKind, list[str]]:
 
 def list_patterns(url: str, kind: PagerKind, later: list[str]) -> tuple[str, ...]:
     """Return the `urls` of the list that begins at `url`, and of no other list on its host."""
-    patterns = [_escaped(_target(url)) + "$", *(_like(url, it) for it in later)]
+    patterns = [escaped(_target(url)) + "$", *(_like(url, it) for it in later)]
     if kind == "browser":  # the later addresses are unknown, so any that extend this one will do
         path, _, query = _target(url).partition("?")
         stem = re.sub(r"(?:index|default)?\.\w+$", "", path)
-        stem = _escaped(stem) + ("" if stem.endswith("/") else "(?![a-zA-Z0-9])")
+        stem = escaped(stem) + ("" if stem.endswith("/") else "(?![a-zA-Z0-9])")
         pairs = [
             pair for pair in query.split("&") if pair and not _PAGE_KEY.search(f"&{pair}"[:-1])
         ]
-        patterns.append(stem + "".join(f"(?=.*[?&]{_escaped(pair)}(?:&|$))" for pair in pairs))
+        patterns.append(stem + "".join(f"(?=.*[?&]{escaped(pair)}(?:&|$))" for pair in pairs))
     return tuple(f"//[^/]+{pattern}" for pattern in dict.fromkeys(patterns))
 
 
@@ -149,10 +149,10 @@ def _like(first: str, later: str) -> str:
         if key and (_PAGE_KEY.search(lead) or not is_fixed):
             pieces.append("[^&]*")
         else:
-            pieces.append(r"\d+" if token.isdecimal() and not key else _escaped(token))
-    if pieces == [*map(_escaped, changed)] and own:  # pages have names, as months do
+            pieces.append(r"\d+" if token.isdecimal() and not key else escaped(token))
+    if pieces == [*map(escaped, changed)] and own:  # pages have names, as months do
         pieces = ["[^/]+"] if "/" not in changed else [".+"]
-    return f"{_escaped(before)}{''.join(pieces)}{_escaped(after)}$"
+    return f"{escaped(before)}{''.join(pieces)}{escaped(after)}$"
 
 
 def _difference(first: str, later: str) -> tuple[str, list[str], list[str], str]:
@@ -175,10 +175,6 @@ def _target(url: str) -> str:
     """Return the path and the query, with Chinese readable unless it is in another encoding."""
     target = "/" + url.split("/", 3)[3]
     return target if re.search("[\ufffd\0- ]|%", plain := unquote(target)) else plain
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
 
 
 def _by_link(selector: Selector) -> Paging:

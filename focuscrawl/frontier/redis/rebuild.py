@@ -12,6 +12,7 @@ from focuscrawl.frontier.bloom import FinishedUrls
 from focuscrawl.frontier.redis import wire
 from focuscrawl.frontier.redis.bits import BloomBits, parts_of
 from focuscrawl.frontier.redis.script import Op, op, present
+from focuscrawl.frontier.sqlite.queries import pages_by_lane
 
 _ROWS = 1000
 _ORIGIN_ROWS = 50  # each may bring 500 kB of rules
@@ -44,7 +45,7 @@ def loading_ops(
         room = bloom.capacity - bloom.count if fold else 0
         yield op("set", fields={"bloom_shape": shape, "bloom_room": room})
         bits = BloomBits(shape)
-    yield op("load_lanes", pages=dict(db.execute("SELECT lane, pages FROM lanes")))
+    yield op("load_lanes", pages=pages_by_lane(db))
     for rows in _batches(db.execute(_HOSTS, {"now": now}), _ROWS):
         yield op("load_hosts", rows=rows)
     for rows in _batches(db.execute(_ORIGINS, {"now": now}), _ORIGIN_ROWS):

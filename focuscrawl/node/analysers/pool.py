@@ -11,9 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from focuscrawl.core.messages import Code
-from focuscrawl.core.reasons import Reason
-from focuscrawl.fetch.errors import ErrorKind, FetchError
+from focuscrawl.fetch.errors import stopping_error
 from focuscrawl.node.analysers.cores import Cores
 from focuscrawl.node.analysers.extractor import ExtractorConfig, Result, Task
 from focuscrawl.node.analysers.process import AnalyserProcess
@@ -51,7 +49,7 @@ class AnalyserPool:
 
     async def analyse(self, task: Task) -> Result:
         if self._aborted:
-            raise FetchError(ErrorKind.POSTPONED, Reason(Code.STOPPING))
+            raise stopping_error()
         future: asyncio.Future[Result] = self._loop.create_future()
         self._jobs.put((task, future))
         return await future

@@ -7,10 +7,8 @@ from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from focuscrawl.core.children import spawn
-from focuscrawl.core.messages import Code
-from focuscrawl.core.reasons import Reason
 from focuscrawl.errors import CrawlError
-from focuscrawl.fetch.errors import ErrorKind, FetchError
+from focuscrawl.fetch.errors import stopping_error
 from focuscrawl.node.analysers.extractor import Extractor, ExtractorConfig, Result, Task
 from focuscrawl.node.analysers.main import send
 
@@ -61,7 +59,7 @@ class AnalyserProcess:
             problem = problem if self._process else str(error)
             self.close()
         if self._aborted:
-            raise FetchError(ErrorKind.POSTPONED, Reason(Code.STOPPING))
+            raise stopping_error()
         if problem and is_last:
             raise CrawlError(f"cannot start a process to analyse pages: {problem}")
         return None

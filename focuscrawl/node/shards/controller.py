@@ -13,7 +13,7 @@ from focuscrawl.node.shards.budgets import budgets_of
 from focuscrawl.node.shards.courier import Courier
 from focuscrawl.node.shards.protocol import Directive, Rank, ShardState, Usage
 from focuscrawl.storage.outbox import last_sent
-from focuscrawl.storage.pages import best_surplus, kept_counts, last_cursor
+from focuscrawl.storage.pages import best_surplus, kept_count, kept_counts, last_cursor
 from focuscrawl.writer.shards.quota import DAILY_VISITS, KEPT, PAGES, VISITS, spent_in
 
 _TIDY_EVERY = 5.0  # seconds
@@ -98,7 +98,7 @@ class ShardController(RunController):
     def measure(self, stats: FrontierStats, kept: int, offers: Mapping[str, Offer]) -> None:
         """Call with the counts of the frontier that gives the leases, once it has the quota."""
         db = self._writer.db
-        spent = spent_in(pages_by_lane(db), kept_counts(db).get("", 0)) | self._recrawl.spent()
+        spent = spent_in(pages_by_lane(db), kept_count(db)) | self._recrawl.spent()
         used, caps, usage = spent_in(stats.lanes, kept), self._directive.quota.caps, {}
         for name in self.budgets:
             is_leased = name not in (VISITS, DAILY_VISITS)

@@ -1,6 +1,6 @@
 """What a topic knows of a URL before it is fetched, pooled over all the links to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,12 @@ def merge(evidence: Evidence, rows: NDArray[np.intp], more: Evidence) -> None:
     for name in ("parents", "blocks"):
         evidence[name][rows[record], (start[record] + cell) % PARENTS] = more[name][record, cell]
 
+    add_up(evidence, firsts, more)
+
+
+def add_up(evidence: Evidence, firsts: NDArray[Any], more: Evidence | Mapping[str, Any]) -> None:
+    """Add the numbers of `more` to the evidence. Each record's share begins at its `firsts`."""
     for names, join in ((SUMS, np.add), (HIGHEST, np.maximum)):
-        new = join.reduceat(np.array([more[name] for name in names]), firsts, axis=1)
+        new = join.reduceat(np.array([more[name] for name in names], "f4"), firsts, axis=1)
         for name, values in zip(names, new, strict=True):
             evidence[name] = join(evidence[name], values)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from focuscrawl.relevance.links.best_first import first_guess
-from focuscrawl.relevance.links.evidence import HIGHEST, PARENTS, SUMS, Evidence
+from focuscrawl.relevance.links.evidence import PARENTS, Evidence, add_up
 from focuscrawl.relevance.pages.features import Floats, Ints
 from focuscrawl.relevance.reading import ANCHOR_WORDS, SLOTS, Reading
 
@@ -118,10 +118,7 @@ def pool(evidence: Evidence, rows: Ints, inlinks: Inlinks) -> None:
         "anchor": anchor,
         "best_context": context,
     }
-    for names, join in ((SUMS, np.add), (HIGHEST, np.maximum)):
-        new = join.reduceat(np.array([found[name] for name in names], "f4"), firsts, axis=1)
-        for name, values in zip(names, new, strict=True):
-            evidence[name] = join(evidence[name], values)
+    add_up(evidence, firsts, found)
 
 
 def _neighbours(inlinks: Inlinks) -> Floats:

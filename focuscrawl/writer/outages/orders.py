@@ -16,7 +16,7 @@ from focuscrawl.frontier.sqlite.frontier import SqliteFrontier
 from focuscrawl.frontier.sqlite.queries import UrlRow, find_url, referrer_of
 from focuscrawl.storage.revisits import unblock
 from focuscrawl.storage.trail import depth_of
-from focuscrawl.writer.queueing import lanes_of
+from focuscrawl.writer.queueing import lanes_of, only_queued
 
 PUT_BACK = Reason(Code.PUT_BACK)
 
@@ -45,7 +45,7 @@ class Orders:
     def put_back(self, urls: Iterable[str], reason: Reason = PUT_BACK) -> set[str]:
         """Queue URLs again in their old places, and return those that were."""
         wanted = [self._as_it_was(it, reason) for it in urls if self._returns[it] < _MOST_RETURNS]
-        allowed = [it for it in self.config.scoped(wanted) if it.state is State.QUEUED]
+        allowed = only_queued(self.config.scoped(wanted))
         self._frontier.reopen(allowed)
         self._returns.update(it.url for it in allowed)
         return {it.url for it in allowed}
