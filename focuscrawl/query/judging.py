@@ -1,7 +1,7 @@
 """A crawl's labels, and what a user who has given one waits for and is told of."""
 
 from focuscrawl.storage.folder import Folder
-from focuscrawl.storage.labels import load_labels
+from focuscrawl.storage.labels import find_label, load_labels
 from focuscrawl.storage.pages import ids_kept_by
 from focuscrawl.storage.view import CrawlView, viewing
 
@@ -15,6 +15,12 @@ def has_judged(folder: Folder) -> bool:
 
 def labels_of(crawl: CrawlView, topic: str) -> dict[bytes, bool]:
     return {key: yes for db in crawl.dbs for key, yes in load_labels(db, topic).items()}
+
+
+def label_of(crawl: CrawlView, key: bytes, topic: str) -> bool | None:
+    """As in `labels_of`, the last shard's counts."""
+    found = (find_label(db, key, topic) for db in reversed(crawl.dbs))
+    return next((yes for yes in found if yes is not None), None)
 
 
 def kept_by_topic(crawl: CrawlView, topic: str) -> set[tuple[int, int]]:

@@ -42,6 +42,11 @@ def save_label(db: sqlite3.Connection, key: bytes, topic: str, yes: bool | None)
         db.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", (key, topic, yes))
 
 
+def find_label(db: sqlite3.Connection, key: bytes, topic: str) -> bool | None:
+    row = db.execute("SELECT yes FROM labels WHERE key = ? AND topic = ?", (key, topic)).fetchone()
+    return bool(row[0]) if row else None
+
+
 def load_labels(db: sqlite3.Connection, topic: str) -> dict[bytes, bool]:
     """Return a topic's labels by URL key."""
     rows = db.execute("SELECT key, yes FROM labels WHERE topic = ?", (topic,))

@@ -88,7 +88,7 @@ def _insert(
     ).lastrowid
     assert page_id is not None
     if original is not None:
-        _settle(db, page_by_id(db, page_id), kept, rewritten=True)
+        _settle(db, page_by_id(db, page_id), kept, rewritten=True, original=original)
     elif kept:
         duplicates.note_original(db, page_id, text)
         _count(db, set(), {pages.ALL_TOPICS, *kept_by(record.verdicts)})

@@ -102,9 +102,11 @@ def _text(field: Field, match: Any) -> str:
     if field.type == "html":
         return str(etree.tostring(match, method="html", encoding="unicode", with_tail=False))
     if field.type == "url" and not field.regex:
-        text = str(_LINK(match)) or text_of(match)
+        if link := str(_LINK(match)):
+            return link
+        text = text_of(match)
         # Any word would pass for a relative address, such as the "Next" of a disabled button.
-        return text if _LINK(match) or text.startswith(("http://", "https://", "/")) else ""
+        return text if text.startswith(("http://", "https://", "/")) else ""
     stated = match.get("datetime") if field.type in ("date", "auto") and not field.regex else None
     return str(stated or (match.tag == "meta" and match.get("content")) or text_of(match))
 

@@ -16,7 +16,7 @@ from focuscrawl.core.topic import YES
 from focuscrawl.core.urls.canonical import host_of, origin_of, url_key
 from focuscrawl.frontier.sqlite.queries import UrlRow, find_request, find_url
 from focuscrawl.query.dead_ends import dead_ends, has_barred_links
-from focuscrawl.query.judging import labels_of
+from focuscrawl.query.judging import label_of
 from focuscrawl.query.status import iso_time, shown
 from focuscrawl.query.why.queued import priority_causes, why_waiting
 from focuscrawl.storage.attachments import archived_at, find_attachment
@@ -183,7 +183,7 @@ def _add_labels(crawl: CrawlView, result: Explanation) -> None:
         )
     key = url_key(result.url)
     for topic in saved_options(crawl.top).topics:
-        label = labels_of(crawl, topic.name).get(key)
+        label = label_of(crawl, key, topic.name)
         if label is not None and not result.topics:
             result.labels[topic.name] = label
         for kind, urls in (

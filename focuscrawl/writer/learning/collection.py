@@ -20,7 +20,7 @@ from focuscrawl.relevance.reading import Reading
 from focuscrawl.storage import outlines, pages
 from focuscrawl.storage.database import read_meta, write_meta
 from focuscrawl.storage.fetched import FetchedPage
-from focuscrawl.storage.labels import labelled_redirects, load_labels, save_label
+from focuscrawl.storage.labels import find_label, labelled_redirects, load_labels, save_label
 from focuscrawl.storage.models import save_spent_evidence
 from focuscrawl.storage.own_scores import link_scores, save_page_scores
 from focuscrawl.storage.pages import SURPLUS, StoredPage
@@ -235,7 +235,7 @@ class Collection:
             self._outdate()
         for name in self.sampler.labelled_for(key):
             # An example's label is not saved, or it would outlast its line in the topic file.
-            if (yes := load_labels(self._db, name).get(key)) is not None:
+            if (yes := find_label(self._db, key, name)) is not None:
                 if self._outbox and not self._outbox.owns(target):
                     self.label(name, {target: yes})
                 else:

@@ -27,7 +27,8 @@ class ArchiveComparison(Step):
         if not (commit.is_revisit and earlier and digest is not None) or page.is_truncated:
             return fetched
         stored = (digest, earlier.title, earlier.content_hash)
-        if stored == (content_digest(page), page.title, hash_of(page.text)) and not commit.has_news:
+        now = (fetched.prepared.digest or content_digest(page), page.title, hash_of(page.text))
+        if stored == now and not commit.has_news:
             return fetched
         archived = self._archived(earlier, fetched)
         if archived and _content(archived) == _content(page):
